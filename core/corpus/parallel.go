@@ -1,0 +1,105 @@
+package corpus
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"strings"
+)
+
+// Pair is a sentence and its translation.
+type Pair struct{ Source, Target string }
+
+// Parallel holds the paths of two files whose lines translate each other.
+type Parallel struct{ Source, Target string }
+
+// Pairs reads the files from their start and yields their lines side by side.
+// An error, such as unequal line counts, is the last thing yielded.
+func (p Parallel) Pairs() iter.Seq2[Pair, error] {
+	return func(yield func(Pair, error) bool) {
+		if err := p.read(func(pair Pair) bool { return yield(pair, nil) }); err != nil {
+			yield(Pair{}, err)
+		}
+	}
+}
+
+func (p Parallel) read(yield func(Pair) bool) error {
+	if p.Source == Stdin && p.Target == Stdin {
+		return errors.New("only one side of a corpus can be standard input")
+	}
+	source, err := Open(p.Source)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := Open(p.Target)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+
+	for source.Scan() && target.Scan() {
+		if !yield(Pair{source.Text(), target.Text()}) {
+			return nil
+		}
+	}
+	for cmp.Or(source.err, target.err) == nil && (source.Scan() || target.Scan()) {
+		continue // count the lines of the longer side
+	}
+	if err := cmp.Or(source.err, target.err); err != nil {
+		return err
+	}
+	if source.line != target.line {
+		return fmt.Errorf("%s has %d lines but %s has %d; the sides of a corpus must have the same number",
+			source.name, source.line, target.name, target.line)
+	}
+	return nil
+}
+
+// Batches yields the pairs in fresh slices of n; the last may be shorter.
+func (p Parallel) Batches(n int) iter.Seq2[[]Pair, error] {
+	return func(yield func([]Pair, error) bool) {
+		var batch []Pair
+		for pair, err := range p.Pairs() {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if batch = append(batch, pair); len(batch) >= n {
+				if !yield(batch, nil) {
+					return
+				}
+				batch = make([]Pair, 0, len(batch))
+			}
+		}
+		if len(batch) > 0 {
+			yield(batch, nil)
+		}
+	}
+}
+
+// Find returns the file PREFIX.LANG, or else the first of its compressed forms that exists.
+func Find(prefix, lang string) (string, error) {
+	path := prefix + "." + lang
+	suffixes := []string{"", ".gz", ".zst", ".xz", ".bz2"}
+	for _, suffix := range suffixes {
+		if _, err := os.Stat(path + suffix); err == nil {
+			return path + suffix, nil
+		} else if !errors.Is(err, os.ErrNotExist) {
+			return "", err
+		}
+	}
+	return "", fmt.Errorf("%s: %w, plain or as %s", path, os.ErrNotExist, strings.Join(suffixes[1:], ", "))
+}
+
+// FindParallel finds both sides of the corpus PREFIX.
+func FindParallel(prefix, sourceLang, targetLang string) (Parallel, error) {
+	source, err := Find(prefix, sourceLang)
+	if err != nil {
+		return Parallel{}, err
+	}
+	target, err := Find(prefix, targetLang)
+	return Parallel{source, target}, err
+}

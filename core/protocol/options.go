@@ -1,0 +1,232 @@
+package protocol
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Keys with a fixed meaning.
+const (
+	// PresetKey chooses among a component's presets.
+	PresetKey = "preset"
+	// SeedKey is declared by a component that draws random numbers. The host gives it the config's
+	// seed, unless the item has its own.
+	SeedKey = "seed"
+	// DecodePrefix starts the keys of an engine's options that matter to translating alone.
+	DecodePrefix = "decode."
+)
+
+// Type is the type of an option's value.
+type Type string
+
+// The types of option, and the Go types of their values.
+const (
+	Bool   Type = "bool"   // bool
+	Int    Type = "int"    // int64
+	Float  Type = "float"  // float64, finite
+	String Type = "string" // string
+	Corpus Type = "corpus" // string: a reference to a corpus of the config
+	System Type = "system" // string: a reference to a system of the config, or to a model folder
+)
+
+// IsReference reports whether values of this type name other items. The host turns a reference that is
+// not empty into the input whose name is the option's key.
+func (t Type) IsReference() bool { return t == Corpus || t == System }
+
+// Option declares one setting of a component.
+type Option struct {
+	Key      string // dotted, relative to the component's table in the config: "decode.beam"
+	Type     Type
+	List     bool // the value is a []any of Type
+	Default  any  // nil if the option must be given
+	Help     string
+	Choices  []string // if any, the strings allowed
+	Min, Max *float64 // if not nil, the inclusive bounds of a number
+}
+
+// Values holds options by their dotted keys. It marshals to canonical JSON.
+type Values map[string]any
+
+// OptionError is a fault in a config that lies with one key of a component.
+type OptionError struct{ Key, Reason string }
+
+func (e *OptionError) Error() string { return e.Key + ": " + e.Reason }
+
+// Option finds an option by its key.
+func (c Component) Option(key string) (Option, bool) {
+	i := slices.IndexFunc(c.Options, func(o Option) bool { return o.Key == key })
+	if i < 0 {
+		return Option{}, false
+	}
+	return c.Options[i], true
+}
+
+// Resolve checks the given options, as a TOML parser delivers them, and returns the value of every
+// option: the given one, else the preset's, else the default. The error is an [*OptionError].
+func (c Component) Resolve(given Values) (Values, error) {
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if _, known := c.Option(key); !known {
+			return nil, c.unknownKey(key)
+		}
+	}
+	values := make(Values, len(c.Options))
+	for _, option := range c.Options {
+		values[option.Key] = option.Default
+	}
+	maps.Copy(values, given)
+	if preset, ok := values[PresetKey].(string); ok {
+		maps.Copy(values, c.Presets[preset])
+		maps.Copy(values, given)
+	}
+	for _, option := range c.Options {
+		value, err := option.check(values[option.Key])
+		if err != nil {
+			return nil, &OptionError{option.Key, err.Error()}
+		}
+		values[option.Key] = value
+	}
+	return values, nil
+}
+
+func (c Component) unknownKey(key string) error {
+	if len(c.Options) == 0 {
+		return &OptionError{key, fmt.Sprintf("unknown key: %s %s has no options", c.Kind, c.Name)}
+	}
+	keys := make([]string, len(c.Options))
+	for i, option := range c.Options {
+		keys[i] = option.Key
+	}
+	return &OptionError{key, fmt.Sprintf("unknown key of %s %s; the nearest is %q", c.Kind, c.Name, Nearest(key, keys))}
+}
+
+// Nearest returns the known word that was most likely meant, or "" if there is none. The last part
+// of a dotted key counts as a near miss of the whole, so "beam" finds "decode.beam".
+func Nearest(word string, known []string) string {
+	const longest = 200 // bounds the time that an absurd word takes
+	word = word[:min(len(word), longest)]
+	best, least := "", math.MaxInt
+	for _, candidate := range known {
+		last := candidate[strings.LastIndexByte(candidate, '.')+1:]
+		distance := min(levenshtein.ComputeDistance(word, candidate), 1+levenshtein.ComputeDistance(word, last))
+		if distance < least {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
+
+// check returns value in the option's Go type. One value stands for a list of one.
+func (o Option) check(value any) (any, error) {
+	if value == nil {
+		return nil, fmt.Errorf("is required (%s)", o.Help)
+	}
+	if !o.List {
+		return o.checkScalar(value)
+	}
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	checked := make([]any, len(items))
+	for i, item := range items {
+		var err error
+		if checked[i], err = o.checkScalar(item); err != nil {
+			return nil, err
+		}
+	}
+	return checked, nil
+}
+
+func (o Option) checkScalar(value any) (any, error) {
+	switch v := value.(type) {
+	case bool:
+		if o.Type == Bool {
+			return v, nil
+		}
+	case int:
+		return o.checkScalar(int64(v))
+	case int64:
+		if o.Type == Int {
+			return v, o.checkRange(float64(v))
+		}
+		if o.Type == Float {
+			return o.checkScalar(float64(v))
+		}
+	case float64:
+		if o.Type == Float && !math.IsNaN(v) && !math.IsInf(v, 0) {
+			return v, o.checkRange(v)
+		}
+	case string:
+		if o.Type != String && !o.Type.IsReference() {
+			break
+		}
+		if len(o.Choices) > 0 && !slices.Contains(o.Choices, v) {
+			return nil, fmt.Errorf("want one of %s, got %q", strings.Join(o.Choices, ", "), v)
+		}
+		return v, nil
+	}
+	return nil, fmt.Errorf("want %s, got %s", o.Type.phrase(), Format(value))
+}
+
+func (o Option) checkRange(x float64) error {
+	if o.Min != nil && x < *o.Min || o.Max != nil && x > *o.Max {
+		return fmt.Errorf("want %s, got %s", o.Range(), formatBound(x))
+	}
+	return nil
+}
+
+// Range puts the option's bounds into words, such as "1 to 100". It is empty if there are none.
+func (o Option) Range() string {
+	switch {
+	case o.Min != nil && o.Max != nil:
+		return formatBound(*o.Min) + " to " + formatBound(*o.Max)
+	case o.Min != nil:
+		return "at least " + formatBound(*o.Min)
+	case o.Max != nil:
+		return "at most " + formatBound(*o.Max)
+	}
+	return ""
+}
+
+func formatBound(x float64) string { return strconv.FormatFloat(x, 'g', 15, 64) }
+
+func (t Type) phrase() string {
+	switch t {
+	case Bool:
+		return "true or false"
+	case Int:
+		return "a whole number"
+	case Float:
+		return "a finite number"
+	case Corpus, System:
+		return "the name of a " + string(t)
+	}
+	return "a " + string(t)
+}
+
+// Format writes a value as a config would have it.
+func Format(value any) string {
+	switch v := value.(type) {
+	case string:
+		return strconv.Quote(v)
+	case float64:
+		if v == math.Trunc(v) && math.Abs(v) < 1e15 {
+			return strconv.FormatFloat(v, 'f', 1, 64)
+		}
+	case []any:
+		items := make([]string, len(v))
+		for i, item := range v {
+			items[i] = Format(item)
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case map[string]any:
+		return "a table"
+	}
+	return fmt.Sprint(value)
+}

@@ -1,0 +1,45 @@
+package protocol
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Files that the standard steps leave in their folders.
+const (
+	OutputFile = "output.txt" // a translation: one line for each line of the source
+	ScoreFile  = "score.json" // a [Score]
+	SourceFile = "source.txt" // the source side of a noisy corpus, clean pairs included
+	TargetFile = "target.txt" // its target side
+	LabelsFile = "labels.txt" // for each of its pairs, "clean" or the kind of noise
+)
+
+// Score is a metric's verdict on a system's output.
+type Score struct {
+	// Name is how the metric is shown, such as "chrF2++".
+	Name      string  `json:"name"`
+	Score     float64 `json:"score"`
+	Signature string  `json:"signature"`
+	// CI holds the ends of the 95% confidence interval, if the metric gives one.
+	CI *[2]float64 `json:"ci,omitempty"`
+	// PValue is that of a paired test against the baseline, if there is one and the metric tests.
+	PValue *float64 `json:"p_value,omitempty"`
+	// LowerIsBetter is set by error rates.
+	LowerIsBetter bool `json:"lower_is_better,omitempty"`
+}
+
+// ReadScore reads the result of a metric's step from its folder.
+func ReadScore(dir string) (Score, error) {
+	var score Score
+	path := filepath.Join(dir, ScoreFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return score, err
+	}
+	if err := json.Unmarshal(data, &score); err != nil {
+		return score, fmt.Errorf("%s: %w", path, err)
+	}
+	return score, nil
+}

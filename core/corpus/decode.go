@@ -33,12 +33,31 @@ func Decompress(r io.Reader) (io.ReadCloser, error) {
 		}
 		return decoder.IOReadCloser(), nil
 	case startsWith(in, "\xfd7zXZ\x00"):
-		decoder, err := xz.NewReader(in)
+		decoder, err := xz.NewReader(&xzInput{in: in})
 		return io.NopCloser(decoder), err
 	case startsWith(in, "BZh?1AY&SY"), startsWith(in, "BZh?\x17\x72\x45\x38\x50\x90"): // a block, or the end
 		return io.NopCloser(bzip2.NewReader(in)), nil
 	}
 	return io.NopCloser(in), nil
+}
+
+// xzInput insists that the input ends in a stream footer, as the decoder takes an end between blocks for a clean one.
+type xzInput struct {
+	in   io.Reader
+	last uint16 // the last two bytes that are not padding
+}
+
+func (x *xzInput) Read(p []byte) (int, error) {
+	n, err := x.in.Read(p)
+	for _, b := range p[:n] {
+		if b != 0 {
+			x.last = x.last<<8 | uint16(b)
+		}
+	}
+	if err == io.EOF && x.last != 'Y'<<8|'Z' {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 // Decode returns r as UTF-8 without a byte order mark: UTF-16 is converted if it has one.

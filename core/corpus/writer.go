@@ -65,3 +65,19 @@ func WriteLines(path string, lines []string) error {
 	}
 	return w.Commit()
 }
+
+// Distinct returns an error if writing one of the outputs would replace one of the inputs.
+func Distinct(inputs, outputs []string) error {
+	for _, output := range outputs {
+		out, err := os.Stat(output)
+		if err != nil {
+			continue
+		}
+		for _, input := range inputs {
+			if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
+				return fmt.Errorf("the output %s would replace the input %s", output, input)
+			}
+		}
+	}
+	return nil
+}

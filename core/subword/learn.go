@@ -8,38 +8,9 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/tandem-mt/tandem/core/text"
 )
-
-// Counter gathers the word frequencies that a model is learned from.
-type Counter struct {
-	words  *text.Vocab
-	counts []int64
-}
-
-// NewCounter returns an empty counter.
-func NewCounter() *Counter { return &Counter{words: text.NewVocab()} }
-
-// Add counts the words of a line of raw text.
-func (c *Counter) Add(line string) {
-	if line != "" {
-		for word := range strings.SplitSeq(line, " ") {
-			c.add(word, 1)
-		}
-	}
-}
-
-func (c *Counter) add(word string, count int64) {
-	id := c.words.Add(word)
-	if int(id) == len(c.counts) {
-		c.counts = append(c.counts, 0)
-	}
-	c.counts[id] += count
-}
 
 // LearnBPE learns a model of size pieces, or fewer if no pair is left that occurs twice.
 // Characters outside ASCII compete with merges by frequency, so rare ones are left to bytes.

@@ -67,6 +67,13 @@ func (c Component) Option(key string) (Option, bool) {
 	return c.Options[i], true
 }
 
+// Decoder returns an engine with its decode.* options alone, which are all that a [TranslateRequest] takes.
+func (c Component) Decoder() Component {
+	c.Options = slices.DeleteFunc(slices.Clone(c.Options), func(o Option) bool { return !strings.HasPrefix(o.Key, DecodePrefix) })
+	c.Presets = nil
+	return c
+}
+
 // Resolve checks the given options, as a TOML parser delivers them, and returns the value of every
 // option: the given one, else the preset's, else the default. The error is an [*OptionError].
 func (c Component) Resolve(given Values) (Values, error) {

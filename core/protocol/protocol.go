@@ -8,6 +8,7 @@ package protocol
 
 import (
 	"context"
+	"iter"
 	"log/slog"
 )
 
@@ -151,6 +152,22 @@ type Monitor struct {
 	Threads <-chan int
 }
 
+// Shares yields what m.Threads delivers, until it is closed or ctx ends.
+func (m Monitor) Shares(ctx context.Context) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for {
+			select {
+			case threads, open := <-m.Threads:
+				if !open || !yield(threads) {
+					return
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
+}
+
 // TranslateRequest says which model to load and how to search.
 type TranslateRequest struct {
 	Engine    string
@@ -158,8 +175,9 @@ type TranslateRequest struct {
 	Languages Languages
 	// Options holds decode.* options; those left out have their defaults.
 	Options Values
-	NBest   int // most hypotheses for a line; 0 means 1
-	Threads int // 0 means every core
+	NBest   int          // most hypotheses for a line; 0 means 1
+	Threads int          // 0 means every core
+	Log     *slog.Logger // may be nil
 }
 
 // Translator is a loaded model. It is not safe for concurrent use.

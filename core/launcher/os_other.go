@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package launcher
+
+import "syscall"
+
+func signalOnHostDeath(*syscall.SysProcAttr) {}

@@ -1,0 +1,85 @@
+// Package sdk turns plain Go types into a Tandem plugin.
+//
+// A component is a struct whose tagged fields are its options and whose methods make it an [Engine],
+// a [Metric] or a [Noise]. The value that you register holds the defaults; each use gets a copy with
+// the config's values filled in. A plugin's main function calls [Serve].
+//
+// A field is an option if it has a toml tag, which gives its key. Further tags are help, min and max
+// for numbers, choices (separated by commas) for strings, and required:"true". Its type is a bool, a
+// number, a string, a slice of these, a [Corpus] or a [System]. A tagged struct field adds its own
+// options under its key, as in "decode.beam"; an embedded struct adds them as they are.
+package sdk
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/tandem-mt/tandem/core/protocol"
+	"github.com/tandem-mt/tandem/core/protocol/rpc"
+)
+
+// Types that components share with the host.
+type (
+	// Languages holds the language codes of a system or a corpus.
+	Languages = protocol.Languages
+	// Input gives the files of a corpus, or the Path of a folder.
+	Input = protocol.Input
+	// Resources is what a step asks of the machine.
+	Resources = protocol.Resources
+	// Hypothesis is one translation of a line.
+	Hypothesis = protocol.Hypothesis
+	// Feature is a named part of a hypothesis's score.
+	Feature = protocol.Feature
+	// Score is a metric's verdict.
+	Score = protocol.Score
+	// OptionError blames one key, so that the host can point at its line in the config.
+	OptionError = protocol.OptionError
+)
+
+// Names of the inputs that the host supplies.
+const (
+	Train = protocol.Train // an engine's training corpus
+	Dev   = protocol.Dev   // its development corpus, if the config names one
+	Clean = protocol.Clean // the corpus to add noise to
+)
+
+// Corpus is the type of an option that names a corpus. A step finds it among its inputs, under the option's key.
+type Corpus string
+
+// System is the type of an option that names a system. A step finds its model among its inputs, under the option's key.
+type System string
+
+// Checker may be implemented by any component, to refuse options that do not fit together before
+// anything runs. The error should be an [*OptionError].
+type Checker interface {
+	Check() error
+}
+
+// Component is an engine, a metric or a kind of noise, ready to be served.
+type Component struct {
+	description protocol.Component
+	options     *schema
+	err         error // a fault in the options struct
+	// plan and run get a copy of the registered value, with its options filled in.
+	plan func(value any, request protocol.PlanRequest) (protocol.Plan, error)
+	run  func(ctx context.Context, value any, job *Job) error
+}
+
+func newComponent(kind protocol.Kind, name, help string, defaults any) Component {
+	c := Component{description: protocol.Component{Kind: kind, Name: name, Help: help}}
+	if c.options, c.err = newSchema(defaults); c.err == nil {
+		c.description.Options = c.options.describe()
+	}
+	return c
+}
+
+// Serve offers the components to the tandem process that started this one, and exits when that is
+// done with them. Nothing may be written to standard output before it is called.
+func Serve(components ...Component) {
+	if err := rpc.Serve(NewService(components...)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+	os.Exit(0)
+}

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -102,4 +105,23 @@ func FindParallel(prefix, sourceLang, targetLang string) (Parallel, error) {
 	}
 	target, err := Find(prefix, targetLang)
 	return Parallel{source, target}, err
+}
+
+// Languages lists, in order, the language codes for which the corpus PREFIX has a file.
+// A code is two or three lower-case letters, with perhaps a region or script after - or _.
+func Languages(prefix string) ([]string, error) {
+	dir, base := filepath.Split(prefix + ".")
+	files, err := os.ReadDir(cmp.Or(dir, "."))
+	if err != nil {
+		return nil, err
+	}
+	side := regexp.MustCompile(`^([a-z]{2,3}(?:[-_][A-Za-z0-9]+)?)(?:\.gz|\.zst|\.xz|\.bz2)?$`)
+	var languages []string
+	for _, file := range files {
+		if rest, ok := strings.CutPrefix(file.Name(), base); ok && side.MatchString(rest) {
+			languages = append(languages, side.FindStringSubmatch(rest)[1])
+		}
+	}
+	slices.Sort(languages)
+	return slices.Compact(languages), nil
 }

@@ -54,7 +54,9 @@ func isWideMark(r rune) bool {
 
 func isApostrophe(r rune) bool { return r == '\'' || r == '’' }
 
-func isQuote(r rune) bool { return strings.ContainsRune(`"'“”„‘’‚«»‹›「」『』`, r) }
+func isQuote(r rune) bool {
+	return strings.ContainsRune(`"'“”„‘’‚«»‹›「」『』`, r)
+}
 
 func isTerminal(r rune) bool { return strings.ContainsRune(".!?。！？؟।۔።", r) }
 

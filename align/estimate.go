@@ -1,0 +1,118 @@
+package align
+
+import (
+	"context"
+	"math"
+
+	"github.com/tandem-mt/tandem/core/parallel"
+)
+
+// estimator is the M-step for translation probabilities.
+type estimator struct {
+	weight func(count float64) float64            // proportional to the probability
+	total  func(sum float64, d, word int) float64 // its normaliser, from the sum of a given word's counts
+	keep   func(count, p [2]float32) bool
+}
+
+// dirichlet is the concentration of the sparse prior of the fast model.
+const dirichlet = 0.01
+
+// variational is the estimator of the fast model: mean-field variational Bayes under a Dirichlet
+// prior over the partners[d][word] words that a given word occurs with.
+func variational(partners [2][]int32) estimator {
+	return estimator{
+		weight: func(count float64) float64 { return expDigamma(count + dirichlet) },
+		total: func(sum float64, d, word int) float64 {
+			return expDigamma(sum + dirichlet*float64(partners[d][word]))
+		},
+		// The weight of a count of 0.02 is 2e-15, and a later round can only make it smaller.
+		keep: func(count, _ [2]float32) bool { return count[forward] >= 0.02 || count[reverse] >= 0.02 },
+	}
+}
+
+var kSmooth, kPrune, kDiscount = float64(0), float32(float64(1e-4)), float64(0)
+
+// smoothed is the estimator of the HMM.
+func smoothed() estimator {
+	return estimator{
+		weight: func(count float64) float64 { return count },
+		total:  func(sum float64, _, _ int) float64 { return sum + kSmooth },
+		keep:   func(_, p [2]float32) bool { return p[forward] >= kPrune || p[reverse] >= kPrune },
+	}
+}
+
+// expDigamma returns exp(ψ(x)) for x > 0, by the recurrence of ψ and then its asymptotic series.
+func expDigamma(x float64) float64 {
+	sum, product := 0.0, 1.0 // the sum of the reciprocals passed is sum/product
+	for ; x < 4; x++ {
+		sum, product = sum*x+product, product*x
+	}
+	y := x - 0.5
+	return (y + (1.0/24-37.0/5760/(y*y))/y) * math.Exp(-sum/product)
+}
+
+// estimate turns the counts in the table's cells, and those of the empty words, into probabilities.
+// It drops the cells that no longer matter, so that later rounds work on a table that fits the cache.
+func (t *trainer) estimate(ctx context.Context, e estimator) error {
+	rows := t.table.rows
+	scales := [2][]float64{make([]float64, len(rows)), make([]float64, t.vocab[target].Len())}
+	for word, r := range rows {
+		for _, c := range r.cells {
+			if c.target != unknown {
+				scales[forward][word] += float64(c.p[forward])
+				scales[reverse][c.target] += float64(c.p[reverse])
+			}
+		}
+	}
+	for d := range 2 {
+		for word, sum := range scales[d] {
+			scales[d][word] = reciprocal(e.total(sum, d, word))
+		}
+		var sum int64
+		for _, count := range t.counts.null[d] {
+			sum += count
+		}
+		scale := reciprocal(e.total(float64(sum)/one, d, len(scales[d])))
+		for word, count := range t.counts.null[d] {
+			t.table.null[d][word] = probability(e.weight(float64(count)/one) * scale)
+		}
+	}
+	tasks := min(len(rows), 16*len(t.workers))
+	return parallel.For(ctx, len(t.workers), tasks, func(_, task int) error {
+		var builder rowBuilder
+		var kept []cell
+		for word := task; word < len(rows); word += tasks {
+			kept = kept[:0]
+			for _, c := range rows[word].cells {
+				if c.target == unknown || c.p == [2]float32{} {
+					continue
+				}
+				p := [2]float32{
+					probability(e.weight(float64(c.p[forward])) * scales[forward][word]),
+					probability(e.weight(float64(c.p[reverse])) * scales[reverse][c.target]),
+				}
+				if e.keep(c.p, p) {
+					kept = append(kept, cell{c.target, p})
+				}
+			}
+			rows[word] = builder.build(kept)
+		}
+		return nil
+	})
+}
+
+// reciprocal returns 1/x, or 0 for a word that has no counts.
+func reciprocal(x float64) float64 {
+	if x == 0 {
+		return 0
+	}
+	return 1 / x
+}
+
+// probability rounds p, to 0 where float32 would be subnormal and slow.
+func probability(p float64) float32 {
+	if p < 1e-30 {
+		return 0
+	}
+	return float32(min(p, 1))
+}

@@ -2,13 +2,9 @@ package sdk
 
 import (
 	"bufio"
-	"errors"
-	"fmt"
-	"io"
 	"iter"
 	"math"
 	"os"
-	"strings"
 )
 
 // batchLines is large enough for an engine to sort a batch by length and keep its threads busy.
@@ -52,29 +48,12 @@ func ReadLines(path string) ([]string, error) {
 	return lines, nil
 }
 
-type lineWriter struct {
-	file   *os.File
-	buffer *bufio.Writer
-}
-
-func createLines(path string) (lineWriter, error) {
-	file, err := os.Create(path)
-	return lineWriter{file, bufio.NewWriterSize(file, 64<<10)}, err
-}
-
-func (w lineWriter) write(line string) error {
-	if strings.Contains(line, "\n") {
-		return fmt.Errorf("%.80q is more than one line", line)
+func countLines(path string) (n int64, err error) {
+	for batch, err := range batches(path) {
+		if err != nil {
+			return 0, err
+		}
+		n += int64(len(batch))
 	}
-	_, _ = w.buffer.WriteString(line) // a bufio.Writer repeats its first error
-	return w.buffer.WriteByte('\n')
-}
-
-func (w lineWriter) Close() error { return errors.Join(w.buffer.Flush(), w.file.Close()) }
-
-// closeInto closes c, and keeps its error unless there was an earlier one.
-func closeInto(err *error, c io.Closer) {
-	if closeErr := c.Close(); *err == nil {
-		*err = closeErr
-	}
+	return n, nil
 }

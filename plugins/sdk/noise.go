@@ -1,17 +1,23 @@
 package sdk
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/tandem-mt/tandem/core/protocol"
 )
 
 // Noise makes a noisy corpus from a clean one.
 type Noise interface {
-	// Add reads the input [Clean], and those of its [Corpus] options, and emits every pair of the new
-	// corpus, one call at a time. A pair's label is "clean" or its kind of noise.
-	Add(ctx context.Context, job *Job, emit func(source, target, label string) error) error
+	// Add reads the input [Clean], and those of its [Corpus] options, and writes the new corpus,
+	// clean pairs included.
+	Add(ctx context.Context, job *Job, out NoisyCorpus) error
+}
+
+// NoisyCorpus holds the paths of three plain text files, which get a line for each pair.
+type NoisyCorpus struct {
+	Source, Target string
+	Labels         string // "clean", or the kind of noise
 }
 
 // NewNoise declares a kind of noise, which a config chooses with noise.kind.
@@ -21,15 +27,17 @@ func NewNoise(name, help string, defaults Noise) Component {
 	return c
 }
 
-func addNoise(ctx context.Context, noise any, job *Job) (err error) {
-	var files [3]lineWriter
-	for i, name := range []string{protocol.SourceFile, protocol.TargetFile, protocol.LabelsFile} {
-		if files[i], err = createLines(job.Path(name)); err != nil {
-			return err
+func addNoise(ctx context.Context, noise any, job *Job) error {
+	out := NoisyCorpus{job.Path(protocol.SourceFile), job.Path(protocol.TargetFile), job.Path(protocol.LabelsFile)}
+	err := noise.(Noise).Add(ctx, job, out)
+	var lines [3]int64
+	for i, path := range []string{out.Source, out.Target, out.Labels} {
+		if err == nil {
+			lines[i], err = countLines(path)
 		}
-		defer closeInto(&err, files[i])
 	}
-	return noise.(Noise).Add(ctx, job, func(source, target, label string) error {
-		return cmp.Or(files[0].write(source), files[1].write(target), files[2].write(label))
-	})
+	if err == nil && (lines[0] != lines[1] || lines[0] != lines[2]) {
+		return fmt.Errorf("noise %s wrote %d source lines, %d target lines and %d labels", job.component, lines[0], lines[1], lines[2])
+	}
+	return err
 }

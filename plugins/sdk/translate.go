@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -8,10 +9,10 @@ import (
 	"io"
 	"log/slog"
 	"math"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tandem-mt/tandem/core/protocol"
 )
@@ -73,26 +74,23 @@ func (t checkedTranslator) Translate(ctx context.Context, lines []string) ([][]H
 			continue
 		}
 		results[i], lists = lists[0][:min(len(lists[0]), t.nbest)], lists[1:]
-		if err := check(results[i]); err != nil {
+		if err := tidy(results[i]); err != nil {
 			return nil, fmt.Errorf("engine %s returned %w for %.80q", t.engine, err, line)
 		}
 	}
 	return results, nil
 }
 
-func check(list []Hypothesis) error {
+// tidy makes each text one line of valid UTF-8, which a model of bytes cannot promise, and refuses worse.
+func tidy(list []Hypothesis) error {
 	if len(list) == 0 {
 		return errors.New("no translation")
 	}
-	for _, h := range list {
-		switch {
-		case strings.Contains(h.Text, "\n"):
-			return errors.New("several lines")
-		case !utf8.ValidString(h.Text):
-			return errors.New("invalid UTF-8")
-		case math.IsNaN(h.Score):
+	for i, h := range list {
+		if math.IsNaN(h.Score) {
 			return errors.New("a score of NaN")
 		}
+		list[i].Text = strings.ToValidUTF8(strings.ReplaceAll(h.Text, "\n", " "), "\uFFFD")
 	}
 	return nil
 }
@@ -107,12 +105,9 @@ func (t checkedTranslator) Close() error {
 // decode is the step that translates the source side of a corpus.
 func decode(ctx context.Context, engine Engine, job *Job) (err error) {
 	source := job.Inputs[protocol.Test].Source
-	var done, total int64
-	for batch, err := range batches(source) {
-		if err != nil {
-			return err
-		}
-		total += int64(len(batch))
+	total, err := countLines(source)
+	if err != nil {
+		return err
 	}
 	job.Progress(decodeStep, 0, total)
 	translator, err := openTranslator(ctx, job.component, engine,
@@ -120,12 +115,15 @@ func decode(ctx context.Context, engine Engine, job *Job) (err error) {
 	if err != nil {
 		return err
 	}
-	defer closeInto(&err, translator)
-	output, err := createLines(job.Path(protocol.OutputFile))
+	defer func() { err = errors.Join(err, translator.Close()) }()
+	file, err := os.Create(job.Path(protocol.OutputFile))
 	if err != nil {
 		return err
 	}
-	defer closeInto(&err, output)
+	defer func() { err = errors.Join(err, file.Close()) }()
+
+	output := bufio.NewWriter(file)
+	var done int64
 	for batch, err := range batches(source) {
 		if err != nil {
 			return err
@@ -135,9 +133,10 @@ func decode(ctx context.Context, engine Engine, job *Job) (err error) {
 			return err
 		}
 		for _, list := range lists {
-			if err := output.write(list[0].Text); err != nil {
-				return err
-			}
+			fmt.Fprintln(output, list[0].Text)
+		}
+		if err := output.Flush(); err != nil {
+			return err
 		}
 		done += int64(len(batch))
 		job.Progress(decodeStep, done, total)

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tandem-mt/tandem/core/protocol"
+)
+
+// decodeFlags collects the decode options given on the command line, as text by key: their types
+// are known only once the model has named its engine.
+type decodeFlags struct {
+	given    map[string]string
+	settings []string // of --set
+}
+
+// decodeFlag is the flag of one decode option.
+type decodeFlag struct {
+	option protocol.Option
+	given  map[string]string
+}
+
+func (f decodeFlag) String() string { return f.given[f.option.Key] }
+func (f decodeFlag) Type() string   { return string(f.option.Type) }
+
+func (f decodeFlag) Set(text string) error {
+	f.given[f.option.Key] = text
+	return nil
+}
+
+// flagName turns "decode.pop_limit" into "pop-limit".
+func flagName(key string) string {
+	return strings.NewReplacer("_", "-", ".", "-").Replace(strings.TrimPrefix(key, protocol.DecodePrefix))
+}
+
+// addDecodeFlags gives cmd a flag for each decode option of any built-in engine.
+func addDecodeFlags(cmd *cobra.Command) *decodeFlags {
+	d := &decodeFlags{given: map[string]string{}}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&d.settings, "set", nil, "set a decode option of the engine by its `KEY=VALUE`, as in decode.beam=8")
+	components, _ := builtinService().Describe(context.Background()) // a fault shows when the command runs
+	for _, engine := range components {
+		for _, option := range engine.Decoder().Options {
+			usage := fmt.Sprintf("%s: %s", engine.Name, optionHelp(option))
+			if flag := flags.Lookup(flagName(option.Key)); flag != nil {
+				flag.Usage += "\n" + usage
+			} else if flag := flags.VarPF(decodeFlag{option, d.given}, flagName(option.Key), "", usage); option.Type == protocol.Bool {
+				flag.NoOptDefVal = "true"
+			}
+		}
+	}
+	return d
+}
+
+// values checks the flags against an engine's decode options.
+func (d *decodeFlags) values(engine protocol.Component) (protocol.Values, error) {
+	engine = engine.Decoder()
+	for key := range d.given {
+		if _, known := engine.Option(key); !known {
+			return nil, fmt.Errorf("--%s does not apply to a model of the engine %s", flagName(key), engine.Name)
+		}
+	}
+	given := maps.Clone(d.given)
+	for _, setting := range d.settings {
+		key, text, ok := strings.Cut(setting, "=")
+		if !ok {
+			return nil, fmt.Errorf("--set %s: want KEY=VALUE", setting)
+		}
+		given[key] = text
+	}
+	values := protocol.Values{}
+	for key, text := range given {
+		option, _ := engine.Option(key)
+		values[key] = parseOption(option, text)
+	}
+	values, err := engine.Resolve(values)
+	if fault, ok := errors.AsType[*protocol.OptionError](err); ok {
+		return nil, d.blame(fault)
+	}
+	return values, err
+}
+
+// blame names the flag behind a fault, if one set the option.
+func (d *decodeFlags) blame(fault *protocol.OptionError) error {
+	if _, byFlag := d.given[fault.Key]; byFlag {
+		return fmt.Errorf("--%s: %s", flagName(fault.Key), fault.Reason)
+	}
+	return fault
+}
+
+// parseOption reads text as the option's type, with commas between the items of a list.
+// Text that does not parse stays text, for Resolve to refuse.
+func parseOption(option protocol.Option, text string) any {
+	if option.List {
+		option.List = false
+		items := []any{}
+		for item := range strings.SplitSeq(text, ",") {
+			items = append(items, parseOption(option, item))
+		}
+		return items
+	}
+	var value any
+	err := errors.ErrUnsupported
+	switch option.Type {
+	case protocol.Bool:
+		value, err = strconv.ParseBool(text)
+	case protocol.Int:
+		value, err = strconv.ParseInt(text, 10, 64)
+	case protocol.Float:
+		value, err = strconv.ParseFloat(text, 64)
+	}
+	if err != nil {
+		return text
+	}
+	return value
+}

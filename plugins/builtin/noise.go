@@ -1,0 +1,59 @@
+package builtin
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/filter/noise"
+	"github.com/tandem-mt/tandem/plugins/sdk"
+)
+
+func noises() []sdk.Component {
+	var components []sdk.Component
+	for _, kind := range noise.Kinds() {
+		own := ownNoise{kind: kind, Amount: noise.DefaultOptions().Amount, Seed: 1}
+		if noise.NeedsCorpus(kind) {
+			components = append(components, sdk.NewNoise(kind, "noisy pairs drawn from a second corpus", borrowedNoise{ownNoise: own}))
+		} else {
+			components = append(components, sdk.NewNoise(kind, "noisy pairs made from the corpus itself", own))
+		}
+	}
+	return components
+}
+
+// ownNoise is made from the clean corpus.
+type ownNoise struct {
+	kind   string
+	Amount float64 `toml:"amount" min:"0" max:"100" help:"added source words as a share of the clean corpus's; 1 doubles it"`
+	Seed   int64   `toml:"seed" help:"seed of the random choices"`
+}
+
+func (n ownNoise) Add(ctx context.Context, job *sdk.Job, out sdk.NoisyCorpus) error {
+	return n.add(ctx, job, corpus.Parallel{}, out)
+}
+
+func (n ownNoise) add(ctx context.Context, job *sdk.Job, with corpus.Parallel, out sdk.NoisyCorpus) error {
+	_, err := noise.Add(ctx, noise.Job{
+		Options: noise.Options{Kind: n.kind, Amount: n.Amount}, Seed: uint64(n.Seed),
+		Clean: sides(job.Inputs[sdk.Clean]), With: with,
+		Out: corpus.Parallel{Source: out.Source, Target: out.Target}, Labels: out.Labels, Log: job.Log})
+	return err
+}
+
+// borrowedNoise is drawn from a second corpus.
+type borrowedNoise struct {
+	ownNoise
+	With sdk.Corpus `toml:"with" required:"true" help:"the corpus to draw noisy pairs from"`
+}
+
+func (n borrowedNoise) Add(ctx context.Context, job *sdk.Job, out sdk.NoisyCorpus) error {
+	with := job.Inputs["with"]
+	languages := slices.DeleteFunc([]string{with.Languages.Source, with.Languages.Target}, func(l string) bool { return l == "" })
+	source, target, err := noise.Sides(n.kind, job.Languages.Source, job.Languages.Target, languages)
+	if err != nil {
+		return &sdk.OptionError{Key: "with", Reason: err.Error()}
+	}
+	files := map[string]string{with.Languages.Source: with.Source, with.Languages.Target: with.Target}
+	return n.add(ctx, job, corpus.Parallel{Source: files[source], Target: files[target]}, out)
+}

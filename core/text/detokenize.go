@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -121,9 +122,9 @@ func (t *Tokenizer) quoteGlue(q *quotes, prev string, mark rune, next string) gl
 		}
 		closes = closes && *open != mark || !t.lowQuotes && (mark == '»' || mark == '›')
 	case '\'':
-		closes = closes || t.apostrophe == splitClitic && strings.HasSuffix(prev, "s") // the boys' room
+		closes = closes || t.apostrophe == splitClitic && strings.HasSuffix(prev, "s") && cliticLen(prev) == 0 // the boys' room
 	case '"':
-		closes = closes || q.straightLeft%2 == 1 && t.apostrophe == splitClitic && prev == "," && unicode.IsLower(firstRune(next))
+		closes = closes || q.straightLeft%2 == 1 && prev == "," && slices.Contains(t.attributions, next)
 		q.straightLeft--
 	}
 	if closes || prev != "" && (next == "" || next == "," || next == ".") {

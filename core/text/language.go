@@ -13,8 +13,9 @@ const (
 
 // language holds the conventions of one language. The zero value suits any other.
 type language struct {
-	abbreviations string // words that keep their full stop; lower-case ones also count when capitalised
-	beforeNumbers string // likewise, but only before a number
+	abbreviations string   // words that keep their full stop; lower-case ones also count when capitalised
+	beforeNumbers string   // likewise, but only before a number
+	attributions  []string // words that, after a comma and a quotation mark, show that the mark closes
 	apostrophe    apostropheRule
 	ordinalDots   bool // "3." is an ordinal
 	lowQuotes     bool // „…“, ‚…‘ and »…«
@@ -35,6 +36,7 @@ func languageOf(code string) language {
 				Lt Maj Messrs Mgr Mt Pres Pvt Rd Rep Reps Rev Rt Sen Sens Sgt Supt Univ approx cf esp incl v viz
 				Jan Feb Apr Aug Sep Sept Oct Nov Dec`,
 			beforeNumbers: "no nos art ch chap eq fig figs max min op p pp para sec tel vol vols Mar Jun Jul Rs",
+			attributions:  Fields("he she said says added explained wrote"),
 			apostrophe:    splitClitic,
 		}
 	case "de", "deu", "ger":
@@ -44,6 +46,7 @@ func languageOf(code string) language {
 				gem gest ggf ggü inkl insb jun kath lat lt max med mind mtl phil rd röm sen sog urspr usf usw verh vgl zzgl
 				a b d e h i o s u v z Feb Okt Nov Dez Sept`,
 			beforeNumbers: "Art Az Jan Apr Aug Sep Rn Tab min",
+			attributions:  Fields("sagte sagt erklärte erklärt meinte"),
 			ordinalDots:   true, lowQuotes: true,
 		}
 	case "fr", "fra", "fre":

@@ -47,34 +47,56 @@ func (o Options) Validate() error {
 	return nil
 }
 
-// Job names the inputs and outputs of Add.
+// Job says what to add noise to.
 type Job struct {
 	Options
-	Seed   uint64
-	Clean  corpus.Parallel
-	With   corpus.Parallel // the second corpus, if NeedsCorpus(Kind), with its sides as Sides picks them
-	Out    corpus.Parallel // their folder is created, and holds a temporary file meanwhile
-	Labels string          // gets a line for each pair of Out: Clean or the kind; "" for no such file
-	Log    *slog.Logger    // may be nil
+	Seed    uint64
+	Clean   corpus.Parallel
+	With    corpus.Parallel // the second corpus, if NeedsCorpus(Kind), with its sides as Sides picks them
+	TempDir string          // holds the pool meanwhile; "" is the system's folder for Stream, and Out's for Add
+	Log     *slog.Logger    // may be nil
+
+	Out    corpus.Parallel // where Add writes; it creates the folder
+	Labels string          // where Add writes each pair's label; "" for nowhere
 }
 
-// Stats counts what Add wrote. Words are those of the source side.
+// Stats counts what was written. Words are those of the source side.
 type Stats struct {
 	CleanPairs, CleanWords int64
 	NoisyPairs, NoisyWords int64
 	Rounds                 int // passes over the pool; above 1 it was repeated
 }
 
-// Add writes the clean corpus and then noisy pairs, until these hold Amount times its source words.
-// With one seed, the output for a smaller amount is the beginning of that for a larger one.
-// Each input is read once, and outputs appear only on success.
-func Add(ctx context.Context, job Job) (Stats, error) {
+// Stream emits the clean corpus and then noisy pairs, until these hold Amount times its source words.
+// A label is Clean or the kind. With one seed, the output for a smaller amount is the beginning of
+// that for a larger one. Each input is read once.
+func Stream(ctx context.Context, job Job, emit func(pair corpus.Pair, label string) error) (Stats, error) {
 	if err := job.Validate(); err != nil {
 		return Stats{}, err
 	}
 	if NeedsCorpus(job.Kind) && job.With == (corpus.Parallel{}) {
 		return Stats{}, fmt.Errorf("%s noise needs a second corpus to draw on", job.Kind)
 	}
+	pool, err := newPool(job.TempDir, job.Seed)
+	if err != nil {
+		return Stats{}, err
+	}
+	defer pool.close()
+	r := run{Job: job, pool: pool, write: emit}
+	for _, step := range []func(context.Context) error{r.copyClean, r.readSecond, r.addNoise} {
+		if err := step(ctx); err != nil {
+			return Stats{}, err
+		}
+	}
+	if r.Rounds > 1 && job.Log != nil {
+		job.Log.Warn("the pool is smaller than the amount of noise, so it is repeated",
+			"kind", job.Kind, "pool_pairs", len(pool.entries), "added_pairs", r.NoisyPairs)
+	}
+	return r.Stats, nil
+}
+
+// Add writes what Stream emits to files, which appear only on success and never replace an input.
+func Add(ctx context.Context, job Job) (Stats, error) {
 	paths := []string{job.Out.Source, job.Out.Target}
 	if job.Labels != "" {
 		paths = append(paths, job.Labels)
@@ -82,7 +104,7 @@ func Add(ctx context.Context, job Job) (Stats, error) {
 	if err := corpus.Distinct([]string{job.Clean.Source, job.Clean.Target, job.With.Source, job.With.Target}, paths); err != nil {
 		return Stats{}, err
 	}
-	r := run{Job: job}
+	var writers []*corpus.Writer
 	for _, path := range paths {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return Stats{}, err
@@ -92,46 +114,31 @@ func Add(ctx context.Context, job Job) (Stats, error) {
 			return Stats{}, err
 		}
 		defer w.Close()
-		r.writers = append(r.writers, w)
+		writers = append(writers, w)
 	}
-	var err error
-	if r.pool, err = newPool(filepath.Dir(job.Out.Source), job.Seed); err != nil {
-		return Stats{}, err
-	}
-	defer r.pool.close()
-
-	for _, step := range []func(context.Context) error{r.copyClean, r.readSecond, r.addNoise} {
-		if err := step(ctx); err != nil {
-			return Stats{}, err
+	job.TempDir = cmp.Or(job.TempDir, filepath.Dir(job.Out.Source))
+	stats, err := Stream(ctx, job, func(pair corpus.Pair, label string) error {
+		lines := [...]string{pair.Source, pair.Target, label}
+		for i, w := range writers {
+			if err := w.WriteLine(lines[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, w := range writers {
+		if err == nil {
+			err = w.Commit()
 		}
 	}
-	for _, w := range r.writers {
-		if err := w.Commit(); err != nil {
-			return Stats{}, err
-		}
-	}
-	if r.Rounds > 1 && job.Log != nil {
-		job.Log.Warn("the pool is smaller than the amount of noise, so it is repeated",
-			"kind", job.Kind, "pool_pairs", len(r.pool.entries), "added_pairs", r.NoisyPairs)
-	}
-	return r.Stats, nil
+	return stats, err
 }
 
 type run struct {
 	Job
 	Stats
-	pool    *pool
-	writers []*corpus.Writer // source, target and perhaps labels
-}
-
-func (r *run) write(pair corpus.Pair, label string) error {
-	lines := [...]string{pair.Source, pair.Target, label}
-	for i, w := range r.writers {
-		if err := w.WriteLine(lines[i]); err != nil {
-			return err
-		}
-	}
-	return nil
+	pool  *pool
+	write func(pair corpus.Pair, label string) error
 }
 
 func (r *run) offer(pair corpus.Pair) error {

@@ -1,0 +1,109 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/tandem-mt/tandem/nmt/kernel"
+)
+
+// head is one head's share of one span.
+type head struct {
+	query, queries, key, keys int // as in kernel.Attention.Spans
+	col, width                int
+}
+
+func (h head) ofQueries(m view[float32]) view[float32] {
+	return m.block(h.query, h.col, h.queries, h.width)
+}
+
+func (h head) ofKeys(m view[float32]) view[float32] { return m.block(h.key, h.col, h.keys, h.width) }
+
+func scoreScale(headWidth int) float32 { return float32(1 / math.Sqrt(float64(headWidth))) }
+
+func (b *Backend) eachHead(a kernel.Attention, do func(w *worker, h head)) {
+	spans, width := ints(a.Spans), a.Q.Cols/a.Heads
+	b.pool.run(spans.rows, func(w *worker, i int) {
+		span := spans.row(i)
+		for col := 0; col < a.Q.Cols; col += width {
+			do(w, head{int(span[0]), int(span[1]), int(span[2]), int(span[3]), col, width})
+		}
+	})
+}
+
+// dots returns x yᵀ, in scratch.
+func (b *Backend) dots(w *worker, scratch *[]float32, x, y view[float32]) view[float32] {
+	stride := ceilDiv(y.rows, 16) * 16
+	transposed := view[float32]{grow(&w.packedB, y.cols*stride), y.cols, y.rows, stride}
+	b.simd.Transpose(transposed.data, stride, y.data, y.stride, y.rows, y.cols)
+	out := view[float32]{grow(scratch, x.rows*stride), x.rows, y.rows, stride}
+	b.smallProduct(w, out, x, false, transposed, false)
+	return out
+}
+
+// softmax replaces x by softmax(scale*x).
+func (b *Backend) softmax(x []float32, scale float32) {
+	sum := b.simd.Exp(x, x, scale, -scale*b.simd.Max(x))
+	b.simd.Affine(x, x, 1/sum, 0)
+}
+
+// probabilities returns the attention weights, [queries x keys].
+func (b *Backend) probabilities(w *worker, q, k view[float32], causal bool) view[float32] {
+	p, scale := b.dots(w, &w.probs, q, k), scoreScale(q.cols)
+	for i := range p.rows {
+		row := p.row(i)
+		if causal {
+			clear(row[i+1:])
+			row = row[:i+1]
+		}
+		b.softmax(row, scale)
+	}
+	return p
+}
+
+// Attention implements kernel.Backend.
+func (b *Backend) Attention(a kernel.Attention, y kernel.Matrix) {
+	q, k, v, out := floats(a.Q), floats(a.K), floats(a.V), shaped(y, a.Q.Rows, a.Q.Cols)
+	b.eachHead(a, func(w *worker, h head) {
+		p := b.probabilities(w, h.ofQueries(q), h.ofKeys(k), a.Causal)
+		b.smallProduct(w, h.ofQueries(out), p, false, h.ofKeys(v), false)
+	})
+}
+
+// AttentionGrad implements kernel.Backend. It recomputes the weights, which is cheaper than storing them.
+func (b *Backend) AttentionGrad(a kernel.Attention, dy kernel.Matrix, dq, dk, dv kernel.Gradient) {
+	q, k, v, dOut := floats(a.Q), floats(a.K), floats(a.V), shaped(dy, a.Q.Rows, a.Q.Cols)
+	dQ, dK, dV := floats(dq.Matrix), floats(dk.Matrix), floats(dv.Matrix)
+	b.eachHead(a, func(w *worker, h head) {
+		p := b.probabilities(w, h.ofQueries(q), h.ofKeys(k), a.Causal)
+		b.smallProduct(w, h.ofKeys(dV), p, true, h.ofQueries(dOut), dv.Accumulate)
+		d, scale := b.dots(w, &w.dProbs, h.ofQueries(dOut), h.ofKeys(v)), scoreScale(h.width)
+		for i := range d.rows {
+			b.simd.SoftmaxGrad(d.row(i), p.row(i), b.simd.Dot(d.row(i), p.row(i)), scale)
+		}
+		b.smallProduct(w, h.ofQueries(dQ), d, false, h.ofKeys(k), dq.Accumulate)
+		b.smallProduct(w, h.ofKeys(dK), d, true, h.ofQueries(q), dk.Accumulate)
+	})
+}
+
+// CachedAttention implements kernel.Backend.
+func (b *Backend) CachedAttention(a kernel.CachedAttention, y kernel.Matrix) {
+	q, history, out := floats(a.Q), ints(a.History), shaped(y, a.Q.Rows, a.Q.Cols)
+	k, v := shaped(a.K, a.K.Rows, q.cols), shaped(a.V, a.K.Rows, q.cols)
+	width := q.cols / a.Heads
+	scale := scoreScale(width)
+	b.eachRow(q.rows, func(w *worker, i int) {
+		seen := history.row(i)[1:][:history.row(i)[0]]
+		p := grow(&w.probs, history.cols)[:len(seen)]
+		clear(out.row(i))
+		for col := 0; col < q.cols; col += width {
+			query, sum := q.row(i)[col:col+width], out.row(i)[col:col+width]
+			for j, row := range seen {
+				p[j] = b.simd.Dot(query, k.row(int(row))[col:])
+			}
+			b.softmax(p, scale)
+			for j, row := range seen {
+				b.simd.Axpy(sum, v.row(int(row))[col:], p[j])
+			}
+		}
+	})
+}

@@ -1,0 +1,93 @@
+package cpu
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tandem-mt/tandem/nmt/internal/simd"
+)
+
+// linger is how long an idle thread polls before it sleeps. Waking one costs as much as a small kernel.
+const linger = 100 * time.Microsecond
+
+// worker is one thread's scratch memory.
+type worker struct {
+	zeros            [simd.MaxTileCols]float32
+	packedA, packedB []float32
+	probs, dProbs    []float32
+	row              []float32
+}
+
+// pool runs a kernel's tasks on the calling goroutine and on helpers, which end when work stops coming.
+type pool struct {
+	threads func() int
+	workers []*worker
+	helpers atomic.Int32
+	current atomic.Pointer[job]
+}
+
+type job struct {
+	do             func(w *worker, task int)
+	tasks          int32
+	workers        []*worker
+	joined         atomic.Int32
+	next, finished atomic.Int32
+	done           sync.WaitGroup
+}
+
+func (p *pool) run(tasks int, do func(w *worker, task int)) {
+	threads := max(1, min(p.threads(), tasks))
+	for len(p.workers) < threads {
+		p.workers = append(p.workers, new(worker))
+	}
+	if threads == 1 {
+		for task := range tasks {
+			do(p.workers[0], task)
+		}
+		return
+	}
+	j := &job{do: do, tasks: int32(tasks), workers: p.workers[:threads]}
+	j.done.Add(1)
+	p.current.Store(j)
+	for int(p.helpers.Load()) < threads-1 {
+		p.helpers.Add(1)
+		go p.help()
+	}
+	j.work(j.workers[0])
+	poll(func() bool { return j.finished.Load() == j.tasks })
+	j.done.Wait()
+}
+
+func (p *pool) help() {
+	defer p.helpers.Add(-1)
+	var j *job
+	for poll(func() bool { return p.current.Load() != j }) {
+		j = p.current.Load()
+		seat := int(j.joined.Add(1))
+		if seat >= len(j.workers) {
+			return
+		}
+		j.work(j.workers[seat])
+	}
+}
+
+func (j *job) work(w *worker) {
+	for task := j.next.Add(1) - 1; task < j.tasks; task = j.next.Add(1) - 1 {
+		j.do(w, int(task))
+		if j.finished.Add(1) == j.tasks {
+			j.done.Done()
+		}
+	}
+}
+
+// poll reports whether ready came true within linger.
+func poll(ready func() bool) bool {
+	for start := time.Now(); !ready(); runtime.Gosched() {
+		if time.Since(start) > linger {
+			return false
+		}
+	}
+	return true
+}

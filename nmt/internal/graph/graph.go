@@ -1,0 +1,148 @@
+// Package graph expresses neural models as Gorgonia graphs of coarse, fused ops. Gorgonia derives
+// the backward pass and runs the tape; the arithmetic is done by a kernel.Backend.
+package graph
+
+import (
+	"gorgonia.org/gorgonia"
+
+	"github.com/tandem-mt/tandem/nmt/kernel"
+)
+
+// Graph is a compiled computation that serves batches of any size, on one goroutine at a time.
+type Graph struct {
+	backend      kernel.Backend
+	expr         *gorgonia.ExprGraph
+	machine      gorgonia.VM
+	handle       *handle
+	salt, serial int
+
+	trained gorgonia.Nodes  // the parameters that have a gradient
+	spare   []kernel.Matrix // gradient buffers between uses
+
+	// Seed holds the one number from which a run's dropout masks are drawn.
+	Seed    *Input
+	streams uint32
+}
+
+// Tensor is a matrix in a graph. An op's result is valid until the graph runs again.
+type Tensor struct {
+	Value kernel.Matrix
+	grad  kernel.Matrix // of a result: present from its first use in the backward pass to its last
+	node  *gorgonia.Node
+	fixed bool // grad belongs to the caller
+}
+
+// Build compiles the graph that define describes, and may call it more than once. If define returns
+// a loss, each run also adds its gradient to the parameters' gradient buffers.
+func Build(backend kernel.Backend, define func(g *Graph) (loss *Tensor)) (*Graph, error) {
+	for salt := 0; ; salt++ {
+		g := &Graph{backend: backend, expr: gorgonia.NewGraph(), handle: newHandle(), salt: salt}
+		g.Seed = g.Input()
+		if loss := define(g); loss != nil {
+			if _, err := gorgonia.Backpropagate(gorgonia.Nodes{loss.node}, gorgonia.Nodes{g.leaf("one")}, g.trained); err != nil {
+				return nil, err
+			}
+		}
+		if !g.hashesCollide() {
+			g.machine = gorgonia.NewTapeMachine(g.expr)
+			return g, nil
+		}
+	}
+}
+
+// Run computes every op from the current inputs.
+func (g *Graph) Run() error {
+	g.machine.Reset()
+	return g.machine.RunAll()
+}
+
+// Param adds a weight matrix. grad is left out in a graph without a loss.
+func (g *Graph) Param(value, grad kernel.Matrix) *Tensor {
+	t := &Tensor{Value: value, grad: grad, node: g.leaf("parameter"), fixed: true}
+	if grad.Present() {
+		g.trained = append(g.trained, t.node)
+	}
+	return t
+}
+
+// Input is a matrix that the caller fills before a run, and that has no gradient.
+type Input struct {
+	Value   kernel.Matrix
+	backend kernel.Backend
+}
+
+// Input adds an input.
+func (g *Graph) Input() *Input { return &Input{backend: g.backend} }
+
+// SetInts fills the input with rows of cols integers.
+func (in *Input) SetInts(values []int32, cols int) {
+	in.Value.Resize(in.backend, kernel.Int32, len(values)/cols, cols)
+	in.backend.WriteInts(in.Value, values)
+}
+
+// SetFloats fills the input with rows of cols numbers.
+func (in *Input) SetFloats(values []float32, cols int) {
+	in.Value.Resize(in.backend, kernel.Float32, len(values)/cols, cols)
+	in.backend.WriteFloats(in.Value, values)
+}
+
+// result adds an op and returns y, its result. Nil inputs are left out.
+func (g *Graph) result(y *Tensor, kind string, forward, backward func(), inputs ...*Tensor) *Tensor {
+	var nodes gorgonia.Nodes
+	for _, input := range inputs {
+		if input != nil {
+			nodes = append(nodes, input.node)
+		}
+	}
+	var pullBack func()
+	if backward != nil {
+		pullBack = func() {
+			backward()
+			g.release(&y.grad)
+		}
+	}
+	y.node = g.apply(kind, forward, pullBack, nodes...)
+	return y
+}
+
+// output makes room for a result.
+func (g *Graph) output(y *Tensor, rows, cols int) kernel.Matrix {
+	y.Value.Resize(g.backend, kernel.Float32, rows, cols)
+	return y.Value
+}
+
+// gradient returns where an op's share of t's gradient goes: the first share overwrites, others add.
+func (g *Graph) gradient(t *Tensor) kernel.Gradient {
+	if t.fixed || t.grad.Present() {
+		return kernel.Gradient{Matrix: t.grad, Accumulate: true}
+	}
+	t.grad = g.borrow(t.Value.Rows, t.Value.Cols)
+	return kernel.Gradient{Matrix: t.grad}
+}
+
+// borrow returns a scratch matrix: the one of that width that was used last, and so is likeliest to be in cache.
+func (g *Graph) borrow(rows, cols int) (m kernel.Matrix) {
+	for i := len(g.spare) - 1; i >= 0; i-- {
+		if g.spare[i].Cols == cols {
+			m = g.spare[i]
+			g.spare = append(g.spare[:i], g.spare[i+1:]...)
+			break
+		}
+	}
+	m.Resize(g.backend, kernel.Float32, rows, cols)
+	return m
+}
+
+func (g *Graph) release(m *kernel.Matrix) {
+	if m.Present() {
+		g.spare = append(g.spare, *m)
+		*m = kernel.Matrix{}
+	}
+}
+
+// dropout returns a function that describes a new, independent dropout in the current run.
+func (g *Graph) dropout(rate float32) func() kernel.Dropout {
+	g.streams++
+	stream := g.streams
+	return func() kernel.Dropout { return kernel.Dropout{Rate: rate, Seed: g.Seed.Value, Stream: stream} }
+}

@@ -1,0 +1,219 @@
+package graph
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tandem-mt/tandem/nmt/cpu"
+	"github.com/tandem-mt/tandem/nmt/kernel"
+)
+
+// bench builds a small graph from random parameters, and ends it in a cross-entropy.
+type bench struct {
+	*Graph
+	random *rand.Rand
+	params []*Tensor
+}
+
+func (b *bench) numbers(n int, scale float64) []float32 {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(b.random.NormFloat64() * scale)
+	}
+	return values
+}
+
+func (b *bench) matrix(rows, cols int, scale float64) kernel.Matrix {
+	m := kernel.New(b.backend, kernel.Float32, rows, cols)
+	b.backend.WriteFloats(m, b.numbers(rows*cols, scale))
+	return m
+}
+
+func (b *bench) param(rows, cols int, scale float64) *Tensor {
+	p := b.Param(b.matrix(rows, cols, scale), kernel.New(b.backend, kernel.Float32, rows, cols))
+	b.params = append(b.params, p)
+	return p
+}
+
+func (b *bench) linear(x *Tensor, in, out int, then Fused) *Tensor {
+	return b.Linear(x, b.param(in, out, 1/math.Sqrt(float64(in))), b.param(1, out, 0.3), then)
+}
+
+// activations is an op's result rather than a parameter, so its gradient buffer is a borrowed one.
+func (b *bench) activations(rows, cols int) *Tensor {
+	return b.linear(b.param(rows, 3, 1), 3, cols, Fused{})
+}
+
+func (b *bench) ids(n, below int) *Input {
+	values := make([]int32, n)
+	for i := range values {
+		values[i] = b.random.Int32N(int32(below))
+	}
+	in := b.Input()
+	in.SetInts(values, 1)
+	return in
+}
+
+// spans cuts the queries and the keys into three sentences of unequal length.
+func (b *bench) spans(queries, keys int32) *Input {
+	in := b.Input()
+	in.SetInts([]int32{0, 1, 0, 1, 1, queries / 3, 1, keys / 3, 1 + queries/3, queries - 1 - queries/3, 1 + keys/3, keys - 1 - keys/3}, kernel.SpanCols)
+	return in
+}
+
+func read(backend kernel.Backend, m kernel.Matrix) []float32 {
+	values := make([]float32, m.Rows*m.Cols)
+	backend.ReadFloats(values, m)
+	return values
+}
+
+// checkGradient compares each parameter's gradient with central differences, along the gradient
+// itself, along random directions and at its first and last elements.
+func checkGradient(t *testing.T, backend kernel.Backend, rows, width, vocabulary int, layer func(b *bench, rows, width int) *Tensor) {
+	var b *bench
+	var losses *Tensor
+	var weights []float32
+	g, err := Build(backend, func(g *Graph) *Tensor {
+		b = &bench{Graph: g, random: rand.New(rand.NewPCG(7, uint64(rows)))}
+		weights = b.numbers(rows, 1/math.Sqrt(float64(rows)))
+		in := g.Input()
+		in.SetFloats(weights, 1)
+		output := OutputLayer{layer(b, rows, width), b.param(vocabulary, width, 1/math.Sqrt(float64(width))), b.param(1, vocabulary, 0.3)}
+		losses = g.CrossEntropy(output, b.ids(rows, vocabulary), in, 0.1)
+		return losses
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	g.Seed.SetInts([]int32{5}, 1)
+	loss := func() (sum float64) {
+		if err := g.Run(); err != nil {
+			t.Fatal(err)
+		}
+		values := read(backend, losses.Value)
+		for i, weight := range weights {
+			sum += float64(weight) * float64(values[2*i])
+		}
+		return sum
+	}
+	// The gradient is taken in the second run, whose scratch buffers are dirty.
+	loss()
+	for _, p := range b.params {
+		backend.WriteFloats(p.grad, make([]float32, p.grad.Rows*p.grad.Cols))
+	}
+	loss()
+	var grads [][]float32
+	for _, p := range b.params {
+		grads = append(grads, read(backend, p.grad))
+	}
+
+	for i, p := range b.params {
+		original, n := read(backend, p.Value), len(grads[i])
+		first, last := make([]float32, n), make([]float32, n)
+		first[0], last[n-1] = 1, 1
+		for j, direction := range [][]float32{grads[i], b.numbers(n, 1), first, last} {
+			var norm, want float64
+			for _, d := range direction {
+				norm = math.Hypot(norm, float64(d))
+			}
+			if norm == 0 {
+				t.Fatalf("parameter %d has no gradient", i)
+			}
+			const step = 0.01
+			for _, sign := range []float64{1, -1} {
+				moved := make([]float32, n)
+				for k := range moved {
+					moved[k] = original[k] + float32(sign*step*float64(direction[k])/norm)
+				}
+				backend.WriteFloats(p.Value, moved)
+				want += sign * loss() / (2 * step)
+			}
+			got := 0.0
+			for k, d := range direction {
+				got += float64(grads[i][k]) * float64(d) / norm
+			}
+			if !(math.Abs(got-want) <= 2e-4+0.005*math.Abs(want)) {
+				t.Errorf("parameter %d, direction %d: derivative %.5f, by differences %.5f", i, j, got, want)
+			}
+		}
+		backend.WriteFloats(p.Value, original)
+	}
+}
+
+func newBackend(t *testing.T, set string) kernel.Backend {
+	backend, err := cpu.New(set, func() int { return 2 })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return backend
+}
+
+func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	layers := map[string]func(b *bench, rows, width int) *Tensor{
+		"cross-entropy": (*bench).activations,
+		"embedding": func(b *bench, rows, width int) *Tensor {
+			return b.Embed(b.param(4, width, 1), b.ids(rows, 4), b.ids(rows, 9), b.matrix(9, width, 1), 1.5, 0.3)
+		},
+		"layer norm": func(b *bench, rows, width int) *Tensor {
+			return b.LayerNorm(b.activations(rows, width), b.param(1, width, 1), b.param(1, width, 1), 1e-5)
+		},
+		"relu": func(b *bench, rows, width int) *Tensor {
+			// A large bias of either sign keeps the units away from the kink, where differences fail.
+			bias := b.param(1, width, 0)
+			b.backend.WriteFloats(bias.Value, slices.Repeat([]float32{2, -2, 3}, width/3))
+			return b.Linear(b.activations(rows, 5), b.param(5, width, 0.05), bias, Fused{ReLU: true, Dropout: 0.2})
+		},
+		"residual around a norm": func(b *bench, rows, width int) *Tensor {
+			x := b.activations(rows, width)
+			return b.linear(b.LayerNorm(x, b.param(1, width, 1), b.param(1, width, 1), 1e-5), width, width, Fused{Dropout: 0.3, Residual: x})
+		},
+		"residual of the input": func(b *bench, rows, width int) *Tensor {
+			x := b.activations(rows, width)
+			return b.linear(x, width, width, Fused{Residual: x})
+		},
+		"self-attention": func(b *bench, rows, width int) *Tensor {
+			return b.SelfAttention(b.activations(rows, 3*width), b.spans(int32(rows), int32(rows)), 3, false)
+		},
+		"causal attention": func(b *bench, rows, width int) *Tensor {
+			return b.SelfAttention(b.activations(rows, 3*width), b.spans(int32(rows), int32(rows)), 3, true)
+		},
+		"cross-attention, twice to one memory": func(b *bench, rows, width int) *Tensor {
+			kv, spans := b.activations(rows+4, 2*width), b.spans(int32(rows), int32(rows+4))
+			return b.CrossAttention(b.CrossAttention(b.activations(rows, width), kv, spans, 1), kv, spans, 3)
+		},
+	}
+	for _, set := range cpu.InstructionSets() {
+		for name, layer := range layers {
+			for _, shape := range [][2]int{{5, 9}, {23, 48}, {131, 69}} {
+				t.Run(fmt.Sprint(set, "/", name, shape), func(t *testing.T) {
+					checkGradient(t, newBackend(t, set), shape[0], shape[1], 13, layer)
+				})
+			}
+		}
+	}
+}
+
+func TestGradientOfALossInSeveralChunks(t *testing.T) {
+	const rows = 1051
+	checkGradient(t, newBackend(t, "auto"), rows, 3, chunkLogits/rows+5, func(b *bench, rows, width int) *Tensor {
+		return b.param(rows, width, 1)
+	})
+}
+
+func TestAnOpsPanicIsAnError(t *testing.T) {
+	g, err := Build(newBackend(t, "auto"), func(g *Graph) *Tensor {
+		b := &bench{Graph: g, random: rand.New(rand.NewPCG(1, 1))}
+		b.linear(b.param(2, 3, 1), 4, 5, Fused{})
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := g.Run(); err == nil || !strings.Contains(err.Error(), "want 3x5") {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,41 @@
+package simd
+
+import "golang.org/x/sys/cpu"
+
+func native() []*Set {
+	var sets []*Set
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL {
+		sets = append(sets, &Set{
+			Name: "avx512", TileCols: 64, Tile: tileAVX512, Transpose: transposeAVX2,
+			Sum: sumAVX512, Max: maxAVX512, Dot: dotAVX512, Deviation: deviationAVX512,
+			Affine: affineAVX512, Axpy: axpyAVX512, Exp: expAVX512, SoftmaxGrad: softmaxGradAVX512,
+			ReLU: reluAVX512, ReLUGrad: reluGradAVX512, Dropout: dropoutAVX512,
+			Normalize: normalizeAVX512, NormGainGrad: normGainGradAVX512, NormInputGrad: normInputGradAVX512, Adam: adamAVX512,
+		})
+	}
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		sets = append(sets, &Set{
+			Name: "avx2", TileCols: 16, Tile: tileAVX2, Transpose: transposeAVX2,
+			Sum: sumAVX2, Max: maxAVX2, Dot: dotAVX2, Deviation: deviationAVX2,
+			Affine: affineAVX2, Axpy: axpyAVX2, Exp: expAVX2, SoftmaxGrad: softmaxGradAVX2,
+			ReLU: reluAVX2, ReLUGrad: reluGradAVX2, Dropout: dropoutAVX2,
+			Normalize: normalizeAVX2, NormGainGrad: normGainGradAVX2, NormInputGrad: normInputGradAVX2, Adam: adamAVX2,
+		})
+	}
+	return sets
+}
+
+func transposeAVX2(dst []float32, ldd int, src []float32, lds, rows, cols int) {
+	whole := cols &^ 7
+	if rows < 8 || whole == 0 {
+		transpose(dst, ldd, src, lds, rows, cols)
+		return
+	}
+	for i := 0; i < rows; i += 8 {
+		top := min(i, rows-8) // the last strip overlaps the one before it
+		transposeStripAVX2(dst[top:], ldd, src[top*lds:], lds, whole/8)
+	}
+	if whole < cols {
+		transpose(dst[whole*ldd:], ldd, src[whole:], lds, rows, cols-whole)
+	}
+}

@@ -1,0 +1,60 @@
+package kernel
+
+// Type is the type of a buffer's elements.
+type Type uint8
+
+// The element types.
+const (
+	Float32 Type = iota
+	Int32
+)
+
+// Buffer is memory that only the back end that made it can reach. It lives as long as it is referenced.
+type Buffer interface {
+	Len() int
+}
+
+// Matrix is a row-major view of a buffer. The zero Matrix stands for an operand that is left out.
+type Matrix struct {
+	Buffer     Buffer
+	Offset     int // of the first element
+	Rows, Cols int
+	Stride     int // elements from one row to the next
+}
+
+// New allocates a matrix of zeros.
+func New(backend Backend, t Type, rows, cols int) Matrix {
+	return Matrix{Buffer: backend.Alloc(t, rows*cols), Rows: rows, Cols: cols, Stride: cols}
+}
+
+// Resize gives m, which must own its buffer, a new shape and undefined contents. It allocates only
+// to grow, and then with room to spare, since batches differ a little in size.
+func (m *Matrix) Resize(backend Backend, t Type, rows, cols int) {
+	buffer := m.Buffer
+	if n := rows * cols; buffer == nil || buffer.Len() < n {
+		buffer = backend.Alloc(t, n+n/8)
+	}
+	*m = Matrix{Buffer: buffer, Rows: rows, Cols: cols, Stride: cols}
+}
+
+// Present reports whether m is an operand at all.
+func (m Matrix) Present() bool { return m.Buffer != nil }
+
+// RowSlice is the view of rows [from, to).
+func (m Matrix) RowSlice(from, to int) Matrix {
+	m.Offset += from * m.Stride
+	m.Rows = to - from
+	return m
+}
+
+// ColSlice is the view of columns [from, to).
+func (m Matrix) ColSlice(from, to int) Matrix {
+	m.Offset += from
+	m.Cols = to - from
+	return m
+}
+
+// Reshape is the view of a [rows x cols] matrix that starts offset elements into m, which is one row.
+func (m Matrix) Reshape(offset, rows, cols int) Matrix {
+	return Matrix{Buffer: m.Buffer, Offset: m.Offset + offset, Rows: rows, Cols: cols, Stride: cols}
+}

@@ -34,9 +34,13 @@ func (n ownNoise) Add(ctx context.Context, job *sdk.Job, out sdk.NoisyCorpus) er
 }
 
 func (n ownNoise) add(ctx context.Context, job *sdk.Job, with corpus.Parallel, out sdk.NoisyCorpus) error {
-	_, err := noise.Add(ctx, noise.Job{
+	scratch, err := job.Scratch()
+	if err != nil {
+		return err
+	}
+	_, err = noise.Add(ctx, noise.Job{
 		Options: noise.Options{Kind: n.kind, Amount: n.Amount}, Seed: uint64(n.Seed),
-		Clean: sides(job.Inputs[sdk.Clean]), With: with,
+		Clean: sides(job.Inputs[sdk.Clean]), With: with, TempDir: scratch,
 		Out: corpus.Parallel{Source: out.Source, Target: out.Target}, Labels: out.Labels, Log: job.Log})
 	return err
 }

@@ -124,11 +124,11 @@ func (r *Reader) fill() bool {
 	r.buf = r.buf[:copy(r.buf, r.buf[r.whole:])]
 	r.next, r.whole = 0, 0
 	for r.whole == 0 {
-		held := len(r.buf)
+		held, atEnd := len(r.buf), errors.Is(r.readErr, io.EOF)
 		switch {
-		case r.readErr == io.EOF && held == 0:
+		case atEnd && held == 0:
 			return false
-		case r.readErr != nil && r.readErr != io.EOF:
+		case r.readErr != nil && !atEnd:
 			return r.fail(explain(r.readErr))
 		case r.readErr == nil && held < MaxLineBytes:
 			r.buf = slices.Grow(r.buf, inputBuffer)

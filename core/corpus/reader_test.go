@@ -55,6 +55,7 @@ func TestLines(t *testing.T) {
 func TestErrorsNameLineAndCause(t *testing.T) {
 	for input, want := range map[string]string{
 		"a\nb\nM\xe4dchen\n":                   "f:3: invalid UTF-8",
+		"\ufeffa\n\xe4\n":                      "f:2: invalid UTF-8",
 		"a\x00\n\x00":                          "f:1: the text looks like UTF-16",
 		"\x00a\x00\n":                          "f:1: the text looks like UTF-16",
 		"\x34\x04\x30\x04\n\x00":               "f:1: the text looks like UTF-16",

@@ -2,6 +2,7 @@ package subword
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -15,6 +16,14 @@ import (
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/text"
 )
+
+// TestMain seeds the property tests; -rapid.seed overrides it.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 type fataler interface{ Fatal(...any) }
 

@@ -186,7 +186,8 @@ func symbolLen(s string) int {
 	for i, r := range s[n:] {
 		skinTone := 0x1f3fb <= r && r <= 0x1f3ff
 		flag := i == 0 && unicode.Is(unicode.Regional_Indicator, prev) && unicode.Is(unicode.Regional_Indicator, r)
-		if r < utf8.RuneSelf || !(unicode.IsMark(r) || r == joiner || prev == joiner && unicode.IsSymbol(r) || skinTone || flag) {
+		joined := r == joiner || prev == joiner && unicode.IsSymbol(r)
+		if r < utf8.RuneSelf || !unicode.IsMark(r) && !joined && !skinTone && !flag {
 			return n + i
 		}
 		prev = r

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 )
 
 // BLEU is the geometric mean of the clipped 1- to 4-gram precisions, times a penalty for brevity
@@ -66,20 +65,6 @@ func NewBLEU(options BLEUOptions) (*BLEU, error) {
 		caseField(options.Lowercase), {"eff", "e", yesNo(options.EffectiveOrder)},
 		{"tok", "tok", options.Tokenize}, {"smooth", "s", smooth}, versionField(Version),
 	}}}, nil
-}
-
-// TokenizerFor names the BLEU tokeniser that suits a language code such as "de" or "zh-TW".
-func TokenizerFor(language string) string {
-	if end := strings.IndexAny(language, "-_"); end >= 0 {
-		language = language[:end]
-	}
-	switch strings.ToLower(language) {
-	case "zh", "zho", "cmn", "yue":
-		return "zh"
-	case "ja", "jpn", "ko", "kor":
-		return "char"
-	}
-	return "13a"
 }
 
 const bleuOrder = 4

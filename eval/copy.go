@@ -70,3 +70,47 @@ func (c *copyCounter) skeleton(out []byte, line string) []byte {
 	}
 	return out
 }
+
+// NearCopy is the percentage of translations that are closer to their source than to any of their
+// references, by [TER] with punctuation cut off.
+type NearCopy struct{ lineShare }
+
+// Info implements [Metric].
+func (NearCopy) Info() Info {
+	info := Copy{}.Info()
+	info.Name = "near-copy"
+	return info
+}
+
+// NewCounter implements [Metric].
+func (NearCopy) NewCounter() Counter {
+	return &nearCopyCounter{ter: NewTER(TEROptions{Normalized: true, AsianSupport: true})}
+}
+
+type nearCopyCounter struct {
+	ter     *TER
+	texts   []string  // the source, then the references
+	against []Counter // one for each text
+}
+
+func (c *nearCopyCounter) Prepare(segment Segment) {
+	c.texts = append(append(c.texts[:0], segment.Source), segment.References...)
+	for i := range c.texts {
+		if i == len(c.against) {
+			c.against = append(c.against, c.ter.NewCounter())
+		}
+		c.against[i].Prepare(Segment{References: c.texts[i : i+1]})
+	}
+}
+
+func (c *nearCopyCounter) Count(stats []float64, hypothesis string) {
+	rate := func(text int) float64 {
+		c.against[text].Count(stats, hypothesis)
+		return c.ter.Score(stats)
+	}
+	toSource, near := rate(0), true
+	for text := 1; near && text < len(c.texts); text++ {
+		near = toSource < rate(text)
+	}
+	stats[0], stats[1] = choose(near, 1.0, 0), 1
+}

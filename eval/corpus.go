@@ -5,12 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/tandem-mt/tandem/core/parallel"
 )
 
-// BatchSize is a number of segments that keeps the threads of [Stream] evenly busy.
-const BatchSize = 128
+const (
+	// BatchSize is a number of segments that keeps the threads of [Stream] evenly busy.
+	BatchSize = 128
+	// MaxSegmentBytes is the longest segment that is scored: the size of a long book.
+	MaxSegmentBytes = 4 << 20
+)
 
 // A Corpus is a test set with its translations. Each []string is a text with one element for
 // each segment, as if read from a file.
@@ -38,6 +43,11 @@ func (c Corpus) check(metrics ...Metric) error {
 	}
 	if c.Source != nil && len(c.Source) != want {
 		return fmt.Errorf("the source has %d lines but the reference has %d", len(c.Source), want)
+	}
+	for _, lines := range slices.Concat(c.References, c.Systems, [][]string{c.Source}) {
+		if i := slices.IndexFunc(lines, func(line string) bool { return len(line) > MaxSegmentBytes }); i >= 0 {
+			return fmt.Errorf("line %d is longer than the limit of %d MiB", i+1, MaxSegmentBytes>>20)
+		}
 	}
 	for _, metric := range metrics {
 		if info := metric.Info(); info.NeedsSource && c.Source == nil {

@@ -61,6 +61,41 @@ func tokenizerNamed(name string) (*tokenizer, error) {
 	return nil, fmt.Errorf("unknown tokeniser %q: want 13a, intl, zh, char or none", name)
 }
 
+// TokenizerFor names the BLEU tokeniser that suits a language code such as "de" or "zh-TW".
+func TokenizerFor(language string) string {
+	if end := strings.IndexAny(language, "-_"); end >= 0 {
+		language = language[:end]
+	}
+	switch strings.ToLower(language) {
+	case "zh", "zho", "cmn", "yue":
+		return "zh"
+	case "ja", "jpn", "ko", "kor":
+		return "char"
+	}
+	return "13a"
+}
+
+// TokenizerForText is like [TokenizerFor], but goes by the script of some lines of the language.
+func TokenizerForText(lines []string) string {
+	var han, kana, other int
+	for _, line := range lines {
+		for _, r := range line {
+			switch {
+			case r < 0x2e80: // where the East Asian scripts begin
+				other++
+			case unicode.Is(unicode.Han, r):
+				han++
+			case unicode.In(r, unicode.Hiragana, unicode.Katakana):
+				kana++
+			}
+		}
+	}
+	if han+kana <= other {
+		return "13a"
+	}
+	return choose(kana > han/10, "char", "zh")
+}
+
 // first returns the class and the length of the character that starts s, which may be empty.
 func (t *tokenizer) first(s string) (class, int) {
 	if s == "" {
@@ -114,7 +149,7 @@ func (t *tokenizer) split(tokens []string, line string) []string {
 				cut(i)
 			}
 		default:
-			alone = current == symbol || previous == digit
+			alone = current == symbol || previous == digit && i > 0
 		}
 		if alone {
 			cut(i)
@@ -164,11 +199,11 @@ func internationalClass(r rune) class {
 	switch {
 	case unicode.IsLetter(r):
 		return letter
-	case unicode.IsNumber(r):
+	case unicode.IsNumber(r) || recentNumbers.contains(r):
 		return digit
-	case unicode.IsPunct(r):
+	case unicode.IsPunct(r) || recentPunctuation.contains(r):
 		return stop
-	case unicode.IsSymbol(r):
+	case unicode.IsSymbol(r) || recentSymbols.contains(r):
 		return symbol
 	}
 	return plainClass(r)

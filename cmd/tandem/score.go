@@ -1,5 +1,194 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"strings"
 
-func scoreCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/tandem-mt/tandem/eval"
+	"github.com/tandem-mt/tandem/eval/input"
+	"github.com/tandem-mt/tandem/eval/output"
+)
+
+func scoreCommands() []*cobra.Command {
+	var options scoreOptions
+	cmd := &cobra.Command{
+		Use:   "score REF... [-i HYP...]",
+		Short: "Score translations, with sacreBLEU's flags and output",
+		Example: `  tandem score ref.en -i output.en -m bleu chrf ter
+  tandem score ref.en -i baseline.en new.en --paired-bs -f text`,
+		DisableFlagParsing: true, // see fromArgparse
+		RunE: func(cmd *cobra.Command, args []string) error {
+			flags := cmd.Flags()
+			args, err := fromArgparse(flags, args)
+			if err == nil {
+				err = flags.Parse(args)
+			}
+			switch {
+			case err != nil:
+				return usageError{err}
+			case flags.Changed("help"):
+				return cmd.Help()
+			case options.version:
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), "tandem score", eval.Version)
+				return err
+			}
+			options.files.References, options.files.Stdin, options.files.Log = flags.Args(), cmd.InOrStdin(), logger(cmd)
+			if options.quiet {
+				options.files.Log = slog.New(slog.DiscardHandler)
+			}
+			if slices.Contains(options.metrics, "length-ratio") && !flags.Changed("width") {
+				options.style.Width = 3
+			}
+			return options.run(cmd.Context(), cmd.OutOrStdout())
+		},
+	}
+	options.define(cmd.Flags())
+	options.threads = threadsFlag(cmd)
+	return []*cobra.Command{cmd}
+}
+
+func (o *scoreOptions) run(ctx context.Context, stdout io.Writer) error {
+	if err := o.resolve(); err != nil {
+		return usageError{err}
+	}
+	metrics, err := o.newMetrics()
+	if err != nil {
+		return usageError{err}
+	}
+	test, sampling, err := o.sampling()
+	if err != nil {
+		return usageError{err}
+	}
+	reader, err := input.Open(o.files)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	if err := o.checkSystems(reader.Systems()); err != nil {
+		return usageError{err}
+	}
+	tables, err := o.measure(ctx, metrics, reader, o.sentenceLevel || test != output.NoTest)
+	if err != nil {
+		return err
+	}
+
+	out := bufio.NewWriter(stdout)
+	if o.sentenceLevel {
+		for i := range tables[0][0].Len() {
+			fmt.Fprintln(out, o.style.Line(eval.Estimate{Result: tables[0][0].Sentence(i)}))
+		}
+		return out.Flush()
+	}
+	comparison := output.Comparison{Systems: o.systemNames(reader.Systems()), Test: test, Samples: sampling.Samples}
+	for _, systems := range tables {
+		estimates, err := o.estimate(ctx, test, sampling, systems)
+		if err != nil {
+			return err
+		}
+		comparison.Estimates = append(comparison.Estimates, estimates)
+	}
+	if reader.Systems() == 1 {
+		fmt.Fprint(out, o.style.System(slices.Concat(comparison.Estimates...)))
+	} else {
+		fmt.Fprint(out, o.style.Comparison(comparison))
+	}
+	return out.Flush()
+}
+
+// measure returns tables[metric][system], which hold only sums unless the rows are needed.
+func (o *scoreOptions) measure(ctx context.Context, metrics []eval.Metric, reader *input.Reader, needRows bool) (tables [][]*eval.Table, _ error) {
+	var signs textSigns
+	pieces := func(yield func(eval.Corpus, error) bool) {
+		for piece, err := range reader.Pieces() {
+			signs.observe(piece)
+			if !yield(piece, err) {
+				return
+			}
+		}
+	}
+	err := eval.Stream(ctx, *o.threads, metrics, pieces, func(piece [][]*eval.Table) error {
+		if tables == nil {
+			tables = piece
+			return nil
+		}
+		for m, systems := range tables {
+			for s, table := range systems {
+				if table.Append(piece[m][s]); !needRows {
+					table.Collapse()
+				}
+			}
+		}
+		return nil
+	})
+	if err == nil && slices.Contains(o.metrics, "bleu") {
+		signs.warn(o)
+	}
+	return tables, err
+}
+
+// fewestDifferences is how many segments must differ before chance alone gives one system the
+// better of all of them less than once in twenty times.
+const fewestDifferences = 6
+
+func (o *scoreOptions) estimate(ctx context.Context, test output.Test, sampling eval.Sampling, systems []*eval.Table) (estimates []eval.Estimate, _ error) {
+	for i, system := range systems {
+		estimates = append(estimates, eval.Estimate{Result: system.Result()})
+		if i == 0 || test == output.NoTest {
+			continue
+		}
+		log := o.files.Log.With("system", o.systemNames(len(systems))[i], "metric", estimates[i].Name)
+		if lines := system.Differences(systems[0]); lines == 0 {
+			log.Info("identical to the baseline on every line, so p = 1")
+		} else if lines < fewestDifferences {
+			log.Warn("too few lines differ from the baseline for the p-value to be trusted", "lines", lines)
+		}
+	}
+	switch test {
+	case output.Bootstrap:
+		return eval.Bootstrap(ctx, sampling, systems...)
+	case output.Randomization:
+		return eval.Randomize(ctx, sampling, systems...)
+	}
+	return estimates, nil
+}
+
+// textSigns gathers evidence that BLEU's tokeniser does not suit the text.
+type textSigns struct {
+	sampled       bool
+	suggested     string // the tokeniser that the first references call for
+	spacedPeriods []int  // for each system, its lines that end in " ."
+}
+
+func (t *textSigns) observe(piece eval.Corpus) {
+	if !t.sampled && len(piece.References) > 0 {
+		t.sampled, t.suggested = true, eval.TokenizerForText(piece.References[0])
+		t.spacedPeriods = make([]int, len(piece.Systems))
+	}
+	for s, lines := range piece.Systems {
+		for _, line := range lines {
+			if strings.HasSuffix(eval.TrimEnd(line), " .") {
+				t.spacedPeriods[s]++
+			}
+		}
+	}
+}
+
+func (t *textSigns) warn(o *scoreOptions) {
+	used := o.bleu.Tokenize
+	if used == "auto" {
+		used = eval.TokenizerFor(o.bleu.Language)
+	}
+	if t.suggested != "13a" && (used == "13a" || used == "intl") {
+		o.files.Log.Warn("the references are Chinese or Japanese, which BLEU's tokeniser does not cut up: use -tok "+t.suggested, "tokeniser", used)
+	}
+	if lines := slices.Max(t.spacedPeriods); lines >= 100 && !o.force {
+		o.files.Log.Warn("translations that end in ' .' look tokenised, but BLEU expects detokenised text; --force hides this", "lines", lines)
+	}
+}

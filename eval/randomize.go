@@ -45,8 +45,7 @@ func randomize(ctx context.Context, sampling Sampling, baseline, system *Table) 
 		}
 	}
 	metric, baselineSum, systemSum := baseline.metric, baseline.Sum(), system.Sum()
-	// The margin keeps rounding in fractional statistics from breaking a tie.
-	observed := math.Abs(metric.Score(baselineSum)-metric.Score(systemSum)) + 1e-11
+	observed := math.Abs(metric.Score(baselineSum) - metric.Score(systemSum))
 	coins := make([][]byte, parallel.Threads(sampling.Threads))
 	exceeding := 0
 	err := parallel.Map(ctx, sampling.Threads, groups, func(worker int, g group) (count int, _ error) {

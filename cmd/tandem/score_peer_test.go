@@ -89,6 +89,7 @@ func TestScoreAgainstSacreBLEU(t *testing.T) {
 		"a -i hyp new_1 -m chrf bleu -w 5",
 		"a -i hyp new_1 -m chrf bleu -f text -pbs -pbsn 201",
 		"a -i hyp new_1 b -f latex -par -parn 1100",
+		"a -i hyp new_1 -m ter -par -w 3 -f text",
 	} {
 		t.Run(command, func(t *testing.T) {
 			args := strings.Fields(command)

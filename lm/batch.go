@@ -1,7 +1,10 @@
 package lm
 
-// lanes is the number of look-ups whose cache misses are overlapped. A uint8 numbers them.
-const lanes = 256
+// batchSize is the number of look-ups whose cache misses are overlapped.
+const batchSize = 256
+
+// A lane numbers the look-ups of a batch.
+type lane = uint8
 
 // A Query asks for the score of a word.
 type Query struct {
@@ -17,114 +20,99 @@ type Result struct {
 }
 
 // ScoreBatch answers independent queries, with the same scores as [Model.Score]. Given dozens of
-// them it is several times as fast, because it prefetches memory. It does not allocate.
+// them it is faster, because it prefetches memory. It does not allocate.
 func (m *Model) ScoreBatch(queries []Query) {
-	for ; len(queries) > lanes; queries = queries[lanes:] {
-		m.scoreLanes(queries[:lanes])
-	}
-	m.scoreLanes(queries)
-}
-
-// A lookup is the search for one query's n-gram.
-type lookup struct {
-	key        uint64 // hashed
-	node, size uint32 // the first candidate; compact: the number of candidates
-}
-
-func (m *Model) scoreLanes(queries []Query) {
-	var lookups [lanes]lookup
-	var open [lanes]uint8 // the queries that still have a context to try
-	count, unigrams := 0, &m.levels[1]
-	for i := range queries {
-		q := &queries[i]
-		q.Result = Result{}
-		if q.State.length > 0 {
-			open[count] = uint8(i)
-			count++
+	var b batch
+	for len(queries) > 0 {
+		some := queries[:min(len(queries), batchSize)]
+		for i, q := range some {
+			b.setState(i, q.State)
+			b.words[i] = q.Word
 		}
-		prefetch(unigrams.address(uint32(q.Word)))
-	}
-	for count > 0 {
-		round := open[:count]
-		if count = 0; m.layout == Hashed {
-			m.startHashed(queries, round, &lookups)
-		} else {
-			m.searchCompact(queries, round, &lookups)
+		m.score(&b, len(some))
+		for i := range some {
+			some[i].State, some[i].Result = b.state(i), b.results[i]
 		}
-		for _, i := range round {
-			q, look := &queries[i], &lookups[i]
-			s := q.State
-			l, node, found := &m.levels[s.length+1], look.node, false
-			if m.layout == Hashed {
-				node, found = l.probe(look.key, node)
-			} else {
-				found = look.size > 0 && l.get(node, l.key) == uint64(q.Word)
-			}
-			if found {
-				q.State, q.Result.Length = State{node, s.length + 1}, int32(s.length+1)
-				prefetch(m.levels[s.length].address(l.suffixOf(node)))
-				continue
-			}
-			l = &m.levels[s.length]
-			q.Result.Score += l.float(s.node, &l.backoff)
-			q.State = State{l.suffixOf(s.node), s.length - 1}
-			if open[count] = i; s.length > 1 {
-				count++
-			}
-		}
-	}
-	for i := range queries {
-		q := &queries[i]
-		if q.Result.Length == 0 {
-			q.State, q.Result.Length = State{uint32(q.Word), 1}, 1
-		}
-		l := &m.levels[q.State.length]
-		q.Result.Score += l.float(q.State.node, &l.prob)
-		q.State = m.minimal(q.State)
+		queries = queries[len(some):]
 	}
 }
 
-// startHashed finds each look-up's home slot.
-func (m *Model) startHashed(queries []Query, round []uint8, lookups *[lanes]lookup) {
-	for _, i := range round {
-		q, look := &queries[i], &lookups[i]
-		l := &m.levels[q.State.length+1]
-		look.key = l.hashKey(q.State.node, q.Word)
-		look.node = l.home(look.key)
-		prefetch(l.address(look.node))
-		prefetch(m.levels[q.State.length].address(q.State.node))
+// A batch holds queries by lane.
+type batch struct {
+	nodes, lengths [batchSize]uint32 // the states
+	words          [batchSize]Word
+	results        [batchSize]Result
+
+	found [batchSize]uint32 // the node of the state's words and the word, or noNode
+	keys  [batchSize]uint64 // for the hashed layout
+	sizes [batchSize]uint32 // for the compact layout
+}
+
+func (b *batch) state(i int) State       { return State{b.nodes[i], b.lengths[i]} }
+func (b *batch) setState(i int, s State) { b.nodes[i], b.lengths[i] = s.node, s.length }
+
+// A laneList is filled without branching: write at its length, and add 0 or 1 to that.
+type laneList [batchSize]lane
+
+// score is [Model.Score] for the first size lanes. It goes through the orders from the top, so that
+// each loop works on one level, and it sorts lanes into lists instead of branching on what it finds.
+func (m *Model) score(b *batch, size int) {
+	var open, hits, shortened laneList
+	var opened, short uint64
+	starts := b.lengths
+	clear(b.results[:size])
+	for n := m.Order(); n > 0; n-- {
+		below, l := &m.levels[n-1], &m.levels[n]
+		for i := 0; i < size && opened < batchSize; i++ {
+			open[opened] = lane(i)
+			opened += one(starts[lane(i)] == uint32(n-1))
+		}
+		lanes := open[:opened]
+		switch {
+		case n == 1:
+			for _, i := range lanes {
+				b.found[i] = uint32(b.words[i])
+			}
+		case m.layout == Hashed:
+			l.probeAll(b, lanes)
+		default:
+			l.searchAll(b, lanes, below)
+		}
+
+		var hit uint64
+		opened = 0
+		for _, i := range lanes {
+			hits[lane(hit)], open[lane(opened)] = i, i
+			missed := one(b.found[i] == noNode)
+			hit, opened = hit+1-missed, opened+missed
+		}
+		for _, i := range open[:opened] {
+			b.results[i].Score += below.float(b.nodes[i], &below.backoff)
+			b.nodes[i] = below.suffixOf(b.nodes[i])
+		}
+		if n > 1 {
+			m.levels[n-2].prefetch(&b.nodes, open[:opened], 1)
+		}
+		wasShort := short
+		for _, i := range hits[:hit] {
+			node := b.found[i]
+			b.results[i] = Result{b.results[i].Score + l.float(node, &l.prob), int32(n)}
+			drop := uint32(1 - l.get(node, l.extends))
+			b.nodes[i], b.lengths[i] = node^(node^l.suffixOf(node))&-drop, uint32(n)-drop
+			shortened[lane(short)] = i
+			short += uint64(drop)
+		}
+		below.prefetch(&b.nodes, shortened[wasShort:short], 1)
+	}
+	for _, i := range shortened[:short] {
+		b.setState(int(i), m.minimal(b.state(int(i))))
 	}
 }
 
-// searchCompact narrows each look-up to at most one candidate, by binary searches in step.
-func (m *Model) searchCompact(queries []Query, round []uint8, lookups *[lanes]lookup) {
-	for _, i := range round {
-		s := queries[i].State
-		m.levels[s.length].prefetchChildren(s.node)
+// one turns a condition into 0 or 1, which compiles without a branch.
+func one(condition bool) uint64 {
+	if condition {
+		return 1
 	}
-	var wide [lanes]uint8
-	count := 0
-	for _, i := range round {
-		s := queries[i].State
-		l := &m.levels[s.length+1]
-		first, end := m.levels[s.length].children(s.node, l)
-		lookups[i].node, lookups[i].size = first, end-first
-		prefetch(l.address(first + (end-first)/2))
-		if wide[count] = i; end-first > 1 {
-			count++
-		}
-	}
-	for count > 0 {
-		searches := wide[:count]
-		count = 0
-		for _, i := range searches {
-			q, look := &queries[i], &lookups[i]
-			l := &m.levels[q.State.length+1]
-			look.node, look.size = l.narrow(look.node, look.size, q.Word), look.size-look.size/2
-			prefetch(l.address(look.node + look.size/2))
-			if wide[count] = i; look.size > 1 {
-				count++
-			}
-		}
-	}
+	return 0
 }

@@ -42,7 +42,7 @@ type section struct {
 
 func (m *Model) sections(textSize int) []section {
 	words := int(m.levels[1].Count)
-	all := []section{{&m.vocab.slots, 4 * vocabularySlots(words)}, {&m.vocab.offsets, 4 * (words + 1)}, {&m.vocab.text, textSize}}
+	all := []section{{&m.vocab.slots, slotSize * vocabularySlots(words)}, {&m.vocab.offsets, 4 * (words + 1)}, {&m.vocab.text, textSize}}
 	for n := 1; n <= m.Order(); n++ {
 		l := &m.levels[n]
 		all = append(all, section{&l.data, l.dataSize()},
@@ -172,7 +172,10 @@ func decode(data []byte) (*Model, error) {
 	if sum != crc32.ChecksumIEEE(data[:at-4]) || shapes[0].Count < markers || shapes[0].Count != shapes[0].Nodes {
 		return nil, damaged
 	}
-	for _, s := range shapes {
+	for i, s := range shapes {
+		if h.Layout == Hashed && i > 0 && s.Nodes%bucketSize != 0 {
+			return nil, damaged
+		}
 		if s.Nodes < max(s.Count, 1) || s.Nodes > maxNodes || max(s.Prob.Bits, s.Backoff.Bits, s.ChildBits) > 32 {
 			return nil, damaged
 		}

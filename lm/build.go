@@ -82,17 +82,17 @@ func (m *Model) add(ctx context.Context, b *block) error {
 		m.levels[1].Count += uint32(b.len())
 		return nil
 	}
-	var contexts, suffixes [lanes]uint32
-	for start := 0; start < b.len(); start += lanes {
-		size := min(lanes, b.len()-start)
-		for !m.locate(n, b.words[start*n:], contexts[:size], suffixes[:size]) {
+	var contexts, suffixes batch
+	for start := 0; start < b.len(); start += batchSize {
+		size := min(batchSize, b.len()-start)
+		for !m.locate(n, b.words[start*n:(start+size)*n], &contexts, &suffixes) {
 			if err := m.grow(ctx); err != nil {
 				return err
 			}
 		}
 		for i := range size {
 			at := start + i
-			node, isNew := m.insert(State{contexts[i], uint32(n - 1)}, b.words[at*n+n-1], suffixes[i])
+			node, isNew := m.insert(State{contexts.nodes[i], uint32(n - 1)}, b.words[at*n+n-1], suffixes.nodes[i])
 			if !isNew {
 				return duplicateError(at)
 			}
@@ -102,35 +102,43 @@ func (m *Model) add(ctx context.Context, b *block) error {
 	return nil
 }
 
-// locate finds the contexts and suffixes of some n-grams, a word at a time so that their cache
-// misses overlap. It fails if a level runs out of room.
-func (m *Model) locate(n int, words []Word, contexts, suffixes []uint32) (ok bool) {
-	step := func(nodes []uint32, length, column int) bool {
-		l := &m.levels[length+1]
-		for i, node := range nodes {
-			prefetch(l.address(l.home(l.hashKey(node, words[i*n+column]))))
+// locate finds the nodes of the contexts and suffixes of a batch of n-grams, a word at a time so
+// that their cache misses overlap. It fails if a level runs out of room.
+func (m *Model) locate(n int, words []Word, contexts, suffixes *batch) (ok bool) {
+	var all laneList
+	lanes := all[:len(words)/n]
+	for i := range lanes {
+		lanes[i], contexts.nodes[i] = lane(i), uint32(words[i*n])
+	}
+	extend := func(b *batch, length, column int) bool {
+		for i := range lanes {
+			b.words[i], b.found[i] = words[i*n+column], noNode
 		}
-		for i, node := range nodes {
-			if nodes[i], ok = m.require(State{node, uint32(length)}, words[i*n+column]); !ok {
-				return false
+		if length > 0 {
+			m.levels[length+1].probeAll(b, lanes)
+		}
+		for i := range lanes {
+			if b.found[i] == noNode {
+				if b.found[i], ok = m.require(State{b.nodes[i], uint32(length)}, b.words[i]); !ok {
+					return false
+				}
 			}
 		}
+		b.nodes = b.found
 		return true
 	}
-	for i := range contexts {
-		contexts[i] = uint32(words[i*n])
-	}
 	for length := 1; length < n-1; length++ {
-		if !step(contexts, length, length) {
+		if !extend(contexts, length, length) {
 			return false
 		}
 	}
 	l := &m.levels[n]
-	for i, node := range contexts {
-		prefetch(l.address(l.home(l.hashKey(node, words[i*n+n-1]))))
-		suffixes[i] = m.levels[n-1].suffixOf(node)
+	for i := range lanes {
+		contexts.found[i] = l.home(l.hashKey(contexts.nodes[i], words[i*n+n-1]))
+		suffixes.nodes[i] = m.levels[n-1].suffixOf(contexts.nodes[i])
 	}
-	return step(suffixes, n-2, n-1)
+	l.prefetch(&contexts.found, lanes, bucketSize) // where they will be inserted
+	return extend(suffixes, n-2, n-1)
 }
 
 // require returns the node of an n-gram that a longer one needs. Pruned and filtered ARPA files may
@@ -139,7 +147,7 @@ func (m *Model) require(context State, w Word) (node uint32, ok bool) {
 	if context.length == 0 {
 		return uint32(w), true
 	}
-	if node, found := m.find(context, w); found {
+	if node := m.find(context, w); node != noNode {
 		return node, true
 	}
 	below := &m.levels[context.length]
@@ -179,7 +187,7 @@ func (m *Model) grow(ctx context.Context) error {
 	for i := range room {
 		l := &m.levels[i+1]
 		if room[i] = int(l.Nodes) * 5 / 7; l.crowded() {
-			room[i] = 2*room[i] + lanes
+			room[i] = 2*room[i] + batchSize
 		}
 	}
 	larger, err := build(ctx, m, room)

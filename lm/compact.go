@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
-	"unsafe"
 )
 
 // In the compact layout a level is sorted by context and then by word, so that a node's children
@@ -28,20 +27,45 @@ func (l *level) children(node uint32, next *level) (first, end uint32) {
 	return min(l.firstChild(node), end), end
 }
 
-func (l *level) prefetchChildren(node uint32) {
-	prefetch(l.address(node))
-	prefetch(unsafe.Pointer(&l.groups[node/groupSize*4]))
-}
-
-// search finds w among the nodes from first to end.
-func (l *level) search(first, end uint32, w Word) (node uint32, found bool) {
-	if first == end {
-		return 0, false
-	}
+// search returns the node of w among those from first to end, or noNode.
+func (l *level) search(first, end uint32, w Word) uint32 {
 	for n := end - first; n > 1; n -= n / 2 {
 		first = l.narrow(first, n, w)
 	}
-	return first, l.get(first, l.key) == uint64(w)
+	return l.confirm(first, end-first, w)
+}
+
+// searchAll is search for some lanes of a batch, in step, among the children of nodes of below.
+func (l *level) searchAll(b *batch, lanes []lane, below *level) {
+	var wide laneList
+	var middles [batchSize]uint32
+	var count uint64
+	for _, i := range lanes {
+		first, end := below.children(b.nodes[i], l)
+		b.found[i], b.sizes[i], middles[i] = first, end-first, first+(end-first)/2
+		wide[lane(count)] = i
+		count += one(end-first > 1)
+	}
+	l.prefetch(&middles, lanes, 1)
+	for count > 0 {
+		searching := wide[:count]
+		count = 0
+		for _, i := range searching {
+			first, size := l.narrow(b.found[i], b.sizes[i], b.words[i]), b.sizes[i]-b.sizes[i]/2
+			b.found[i], b.sizes[i], middles[i] = first, size, first+size/2
+			wide[lane(count)] = i
+			count += one(size > 1)
+		}
+		l.prefetch(&middles, wide[:count], 1)
+	}
+	for _, i := range lanes {
+		b.found[i] = l.confirm(b.found[i], b.sizes[i], b.words[i])
+	}
+}
+
+// confirm ends a search: it returns node if it holds w and its range is not empty, or else noNode.
+func (l *level) confirm(node, size uint32, w Word) uint32 {
+	return node | -uint32(one(l.get(node, l.key) != uint64(w))|one(size == 0))
 }
 
 // narrow is a step of binary search: if w is among the n nodes from first, it is among the n-n/2

@@ -55,7 +55,8 @@ type column struct {
 
 const (
 	maxFieldBits = 57 // what 8 bytes hold at any bit offset
-	maxNodes     = math.MaxUint32 - 1
+	noNode       = math.MaxUint32
+	maxNodes     = noNode - 1
 )
 
 // addField appends a field to the level's record.
@@ -70,7 +71,7 @@ func (l *level) dataSize() int { return int((uint64(l.Nodes)+1)*l.stride/8) + 16
 
 func (l *level) get(node uint32, f field) uint64 {
 	bit := uint64(node)*l.stride + f.offset
-	return le.Uint64(l.data[bit>>3:]) >> (bit & 7) & f.mask
+	return load(l.data, bit>>3) >> (bit & 7) & f.mask
 }
 
 func (l *level) set(node uint32, f field, value uint64) {
@@ -91,9 +92,17 @@ func (l *level) suffixOf(node uint32) uint32 {
 	return min(uint32(l.get(node, l.suffix)), l.lastSuffix)
 }
 
-// address is where a node's record starts.
-func (l *level) address(node uint32) unsafe.Pointer {
-	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(l.data)), uint64(node)*l.stride>>3)
+// prefetch starts loading, for some lanes, the aligned run of records that holds the lane's node.
+// The run's length is a power of two.
+func (l *level) prefetch(nodes *[batchSize]uint32, lanes []lane, run uint32) {
+	if len(lanes) > 0 && len(l.data) > 0 {
+		prefetch(&l.data[0], nodes, lanes, -run, l.stride, (uint64(run)*l.stride-1)/8)
+	}
+}
+
+// load reads 8 bytes with one bounds check.
+func load(data []byte, at uint64) uint64 {
+	return le.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(&data[at+7]), -7))[:])
 }
 
 // indexBits is the width of a number below n.

@@ -76,7 +76,7 @@ func (m *Model) Score(s State, w Word) (float32, State) {
 	var score float32
 	match := State{uint32(w), 1}
 	for s.length > 0 {
-		if node, found := m.find(s, w); found {
+		if node := m.find(s, w); node != noNode {
 			match = State{node, s.length + 1}
 			break
 		}
@@ -88,8 +88,8 @@ func (m *Model) Score(s State, w Word) (float32, State) {
 	return score + l.float(match.node, &l.prob), m.minimal(match)
 }
 
-// find looks for the n-gram made of a context, which is not empty, and a word.
-func (m *Model) find(context State, w Word) (node uint32, found bool) {
+// find returns the node of the n-gram made of a context, which is not empty, and a word; or noNode.
+func (m *Model) find(context State, w Word) uint32 {
 	l := &m.levels[context.length+1]
 	if m.layout == Hashed {
 		key := l.hashKey(context.node, w)

@@ -2,9 +2,9 @@
 
 package lm
 
-import "unsafe"
-
-// prefetch starts loading the 32 bytes at p into the cache. It never faults.
+// prefetch starts loading two bytes of data into the cache for each of some lanes, which must not
+// be none: the byte at (nodes[lane] & mask) * stride / 8, and the one last bytes further on.
+// It never faults.
 //
 //go:noescape
-func prefetch(p unsafe.Pointer)
+func prefetch(data *byte, nodes *[batchSize]uint32, lanes []lane, mask uint32, stride, last uint64)

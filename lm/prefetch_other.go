@@ -2,6 +2,4 @@
 
 package lm
 
-import "unsafe"
-
-func prefetch(unsafe.Pointer) {}
+func prefetch(*byte, *[batchSize]uint32, []lane, uint32, uint64, uint64) {}

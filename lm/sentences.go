@@ -3,22 +3,11 @@ package lm
 import (
 	"math"
 	"slices"
-
-	"github.com/tandem-mt/tandem/core/text"
 )
 
 // AppendSentence appends the words of a line of tokenised text, and End.
 func (m *Model) AppendSentence(words []Word, line string) []Word {
-	for i := 0; i < len(line); i++ {
-		start := i
-		for i < len(line) && !text.IsSpace(line[i]) {
-			i++
-		}
-		if i > start {
-			words = append(words, m.vocab.find(line[start:i]))
-		}
-	}
-	return append(words, End)
+	return append(m.vocab.appendWords(words, line), End)
 }
 
 // ScoreSentences appends a result for each word of some sentences, in which End is the last word of
@@ -29,31 +18,30 @@ func (m *Model) ScoreSentences(results []Result, words []Word, start State) []Re
 	out := results[len(results):][:len(words)]
 
 	// Each lane takes a stretch of the words, and finds its first state from the few before them.
-	stretch := max((len(words)+lanes-1)/lanes, 4*m.Order())
-	var all [lanes]Query
-	queries := all[:(len(words)+stretch-1)/stretch]
-	for lane := range queries {
-		first := lane * stretch
+	stretch := max((len(words)+batchSize-1)/batchSize, 4*m.Order()) | 1 // odd, to spread over the cache
+	size := (len(words) + stretch - 1) / stretch
+	var b batch
+	for i := range size {
+		first := i * stretch
 		state := start // forgotten by the time of first, unless the text starts here
 		for _, w := range words[max(first-m.Order()+1, 0):first] {
 			if _, state = m.Score(state, w); w == End {
 				state = start
 			}
 		}
-		queries[lane].State = state
+		b.setState(i, state)
 	}
 	for step := range min(stretch, len(words)) {
-		if (len(queries)-1)*stretch+step == len(words) { // the last lane is shorter
-			queries = queries[:len(queries)-1]
+		if (size-1)*stretch+step == len(words) { // the last lane is shorter
+			size--
 		}
-		for lane := range queries {
-			queries[lane].Word = words[lane*stretch+step]
+		for i := range b.words[:size] {
+			b.words[i] = words[i*stretch+step]
 		}
-		m.scoreLanes(queries)
-		for lane := range queries {
-			q := &queries[lane]
-			if out[lane*stretch+step] = q.Result; q.Word == End {
-				q.State = start
+		m.score(&b, size)
+		for i, w := range b.words[:size] {
+			if out[i*stretch+step] = b.results[i]; w == End {
+				b.setState(i, start)
 			}
 		}
 	}

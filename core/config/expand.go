@@ -1,0 +1,243 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// maxCombinations bounds the work on sweeps whose exclusions leave few variants.
+const maxCombinations = 10 * MaxVariants
+
+// Ref is a key's mention of another item.
+type Ref struct {
+	Key     string
+	Section Section
+	Name    string
+}
+
+// Linker returns the items that a table of the given section names.
+type Linker func(Section, Table) ([]Ref, error)
+
+// Variant is an item with one value on each of its axes, and its variables filled in.
+type Variant struct {
+	Table
+	Item   *Item
+	Params Params
+	// Baseline is what a system is compared with, or nil. With AgainstBest it is the top system on each test set.
+	Baseline    *Choice
+	AgainstBest bool
+
+	links map[itemName]*Choice
+}
+
+// String returns "name" or "name[key=value,…]".
+func (v *Variant) String() string { return label(v.Item, v.Params) }
+
+func label(it *Item, params Params) string {
+	if len(params) == 0 {
+		return it.Name
+	}
+	return it.Name + "[" + params.String() + "]"
+}
+
+// Link returns what a name that the Linker reported stands for in this variant. A corpus may be
+// named as "item.part", for a part of a split.
+func (v *Variant) Link(section Section, name string) (choice *Choice, part string) {
+	choice = v.links[itemName{section, name}]
+	return choice, strings.TrimPrefix(name[len(choice.Item.Name):], ".")
+}
+
+// get returns the value of a parameter, or else of a key.
+func (v *Variant) get(key string) any {
+	if value := v.Params.value(key); value != nil {
+		return value
+	}
+	return v.Get(key)
+}
+
+// Choice is what other items see of an item: one variant, or those that its select chooses among.
+type Choice struct {
+	Item       *Item
+	Params     Params // without the axis of the selection
+	Candidates []*Variant
+}
+
+func (c *Choice) String() string { return label(c.Item, c.Params) }
+
+// Expansion is an item with its variants.
+type Expansion struct {
+	Item     *Item
+	Variants []*Variant
+	Choices  []*Choice
+}
+
+type itemName struct {
+	section Section
+	name    string
+}
+
+type expander struct {
+	*Config
+	link    Linker
+	byName  map[itemName]*Item
+	done    map[*Item]*Expansion
+	pending []*Item // the items being expanded, each waiting for the next
+
+	variants, combinations int
+}
+
+// Expand returns the variants of every item: corpora, then systems, in the order of the file.
+// An item is multiplied by its own axes, by the swept variables that it uses and by the variants of
+// the items that it names; axes that it reaches along several ways count once.
+func (c *Config) Expand(link Linker) ([]*Expansion, error) {
+	e := &expander{Config: c, link: link, byName: map[itemName]*Item{}, done: map[*Item]*Expansion{}}
+	for _, it := range c.items {
+		e.byName[itemName{it.Section, it.Name}] = it
+	}
+	expansions := make([]*Expansion, len(c.items))
+	for i, it := range c.items {
+		var err error
+		if expansions[i], err = e.expand(it); err != nil {
+			return nil, err
+		}
+	}
+	for _, x := range expansions {
+		if err := e.pairBaselines(x); err != nil {
+			return nil, err
+		}
+	}
+	return expansions, nil
+}
+
+func (e *expander) expand(it *Item) (*Expansion, error) {
+	if x := e.done[it]; x != nil {
+		return x, nil
+	}
+	combinations := 1
+	for _, axis := range it.sweep.axes {
+		combinations = min(combinations*len(axis.Values), maxCombinations+1)
+	}
+	if combinations > maxCombinations || combinations > MaxVariants && it.sweep.exclude == nil {
+		return nil, tooMany(it)
+	}
+	e.pending = append(e.pending, it)
+	x := &Expansion{Item: it}
+	keys := map[string]bool{} // those that an exclusion can name
+	err := e.assign(it, it.table.Values, nil, func(v *Variant) error {
+		v.Params.name(it)
+		for _, rule := range it.sweep.exclude {
+			for _, key := range slices.AppendSeq(v.Params.names(), maps.Keys(rule)) {
+				keys[key] = keys[key] || v.get(key) != nil
+			}
+		}
+		if !it.sweep.excludes(v.get) && !e.vars.excludes(v.Params) {
+			x.Variants = append(x.Variants, v)
+			e.variants++
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if !keys[key] {
+			maps.DeleteFunc(keys, func(_ string, known bool) bool { return !known })
+			return nil, it.sweep.table.Errorf("exclude", "%q is not swept%s", key, Suggest(key, slices.Collect(maps.Keys(keys))))
+		}
+	}
+	if len(x.Variants) == 0 {
+		return nil, it.table.Errorf("", "the exclusions leave no variant")
+	}
+	e.pending, e.done[it] = e.pending[:len(e.pending)-1], x
+	return x, x.group()
+}
+
+func tooMany(it *Item) error {
+	return it.table.Errorf("", "too many variants: a config may have %d, out of %d combinations before exclusions", MaxVariants, maxCombinations)
+}
+
+// assign goes through the values of the item's own axes, then those of the variables that it uses.
+func (e *expander) assign(it *Item, values map[string]any, params Params, yield func(*Variant) error) error {
+	var axis *Axis
+	fill := filling{vars: &e.vars, params: params}
+	var filled map[string]any
+	if len(params) < len(it.sweep.axes) {
+		axis = it.sweep.axes[len(params)]
+	} else {
+		filled = fill.table(values, nil)
+		axis = fill.open
+	}
+	if axis != nil {
+		for i, value := range axis.Values {
+			next := values
+			if axis.Owner != nil {
+				next = overlay(values, parts(axis.Key), value)
+			}
+			if err := e.assign(it, next, params.union(Param{Axis: axis, Index: i}), yield); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+
+	table := it.table.With(filled)
+	refs, err := e.link(it.Section, table)
+	// An engine that does not exist explains more than the variables that it might have defined.
+	if mistake, ok := err.(*Error); fill.err != nil && (!ok || !strings.HasSuffix(mistake.Key, ".engine") || fill.at[0] == "engine") { //nolint:errorlint // never wrapped
+		return table.errorAt(fill.at, fill.err)
+	} else if err != nil {
+		return err
+	}
+	targets := make([]*Expansion, len(refs))
+	for i, ref := range refs {
+		if targets[i], err = e.follow(table, ref); err != nil {
+			return err
+		}
+	}
+	return e.join(&Variant{Table: table, Item: it, Params: params, links: map[itemName]*Choice{}}, refs, targets, yield)
+}
+
+// join pairs a variant with the choices of the items that it names, wherever their shared axes agree.
+func (e *expander) join(v *Variant, refs []Ref, targets []*Expansion, yield func(*Variant) error) error {
+	if len(refs) == 0 || len(targets[0].Choices) > 1 {
+		if e.combinations++; e.combinations > maxCombinations || e.variants >= MaxVariants {
+			return tooMany(v.Item)
+		}
+	}
+	if len(refs) == 0 {
+		return yield(&Variant{Table: v.Table, Item: v.Item, Params: slices.Clone(v.Params), links: maps.Clone(v.links)})
+	}
+	for _, choice := range targets[0].Choices {
+		if choice.Params.agree(v.Params) {
+			next := *v
+			next.Params = v.Params.union(choice.Params...)
+			next.links[itemName{refs[0].Section, refs[0].Name}] = choice
+			if err := e.join(&next, refs[1:], targets[1:], yield); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// follow expands the item that ref names.
+func (e *expander) follow(from Table, ref Ref) (*Expansion, error) {
+	it := e.byName[itemName{ref.Section, ref.Name}]
+	if dot := strings.LastIndexByte(ref.Name, '.'); it == nil && ref.Section == Data && dot > 0 && dot+1 < len(ref.Name) {
+		it = e.byName[itemName{Data, ref.Name[:dot]}]
+	}
+	if it == nil {
+		known := e.root.Sub(string(ref.Section)).Keys()
+		return nil, from.Errorf(ref.Key, "there is no [%s.%s]%s", ref.Section, ref.Name, Suggest(ref.Name, known))
+	}
+	if i := slices.Index(e.pending, it); i >= 0 {
+		var cycle strings.Builder
+		for _, member := range e.pending[i:] {
+			fmt.Fprintf(&cycle, "%s -> ", member)
+		}
+		return nil, from.Errorf(ref.Key, "items depend on each other in a cycle: %s%s", &cycle, it)
+	}
+	return e.expand(it)
+}

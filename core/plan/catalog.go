@@ -1,0 +1,262 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tandem-mt/tandem/core/config"
+	"github.com/tandem-mt/tandem/core/protocol"
+	"github.com/tandem-mt/tandem/core/store"
+)
+
+// Plugin is a source of components.
+type Plugin struct {
+	Name     string
+	Identity string // changes whenever its results might
+	// Start connects to a new instance, which stop ends. There is one for planning and one for each step that runs.
+	Start func(ctx context.Context) (service protocol.Service, stop func(), err error)
+}
+
+// component is an engine, a metric or the like, with the plugin that provides it.
+type component struct {
+	protocol.Component
+	plugin  Plugin
+	service protocol.Service // until planning ends
+}
+
+// catalog holds the components of all plugins.
+type catalog struct {
+	components map[protocol.Kind]map[string]*component
+	plans      map[string]protocol.Plan // by the hash of the request
+	stops      []func()
+	host       string // the identity of the host's own steps
+}
+
+func openCatalog(ctx context.Context, cfg *config.Config, plugins []Plugin) (*catalog, error) {
+	c := &catalog{components: map[protocol.Kind]map[string]*component{}, plans: map[string]protocol.Plan{}, host: plugins[0].Identity}
+	for _, plugin := range plugins {
+		if err := c.describe(ctx, cfg, plugin); err != nil {
+			c.close()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *catalog) describe(ctx context.Context, cfg *config.Config, plugin Plugin) error {
+	service, stop, err := plugin.Start(ctx)
+	if err != nil {
+		return err
+	}
+	c.stops = append(c.stops, stop)
+	described, err := service.Describe(ctx)
+	for _, d := range described {
+		if c.components[d.Kind] == nil {
+			c.components[d.Kind] = map[string]*component{}
+		}
+		if other := c.components[d.Kind][d.Name]; other != nil {
+			clash := fmt.Errorf("plugin %s provides the %s %q, and so does plugin %s", plugin.Name, d.Kind, d.Name, other.plugin.Name)
+			if table, ok := cfg.Plugins[plugin.Name]; ok {
+				return table.Errorf("", "%w", clash)
+			}
+			return clash
+		}
+		c.components[d.Kind][d.Name] = &component{d, plugin, service}
+	}
+	return err
+}
+
+func (c *catalog) close() {
+	for _, stop := range c.stops {
+		stop()
+	}
+}
+
+// find returns the component that the table names under key.
+func (c *catalog) find(kind protocol.Kind, table config.Table, key string) (*component, error) {
+	if found := c.components[kind][table.Text(key)]; found != nil {
+		return found, nil
+	}
+	known := "no plugin provides any " + string(kind)
+	if len(c.components[kind]) > 0 {
+		known = "there are " + strings.Join(slices.Sorted(maps.Keys(c.components[kind])), ", ")
+	}
+	if !table.Has(key) {
+		return nil, table.Errorf("", "needs the key %s, which names the %s; %s", key, kind, known)
+	}
+	return nil, table.Errorf(key, "unknown %s %s; %s", kind, protocol.Format(table.Get(key)), known)
+}
+
+// references returns the items that a table of the component's options names.
+func (c *component) references(options config.Table, prefix string) (refs []config.Ref) {
+	for _, option := range c.Options {
+		if option.Type == protocol.Corpus {
+			refs = append(refs, mentions(options, prefix, option.Key, config.Data)...)
+		} else if option.Type == protocol.System {
+			refs = append(refs, mentions(options, prefix, option.Key, config.System)...)
+		}
+	}
+	return refs
+}
+
+func mentions(table config.Table, prefix, key string, section config.Section) (refs []config.Ref) {
+	for _, name := range table.Texts(key) {
+		if name != "" {
+			refs = append(refs, config.Ref{Key: prefix + key, Section: section, Name: name})
+		}
+	}
+	return refs
+}
+
+// resolve checks a table of options and completes it. hostKeys are the other keys that the table could have held.
+func (c *component) resolve(options config.Table, seed any, hostKeys ...string) (protocol.Values, error) {
+	given := protocol.Values(options.Flat())
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if _, known := c.Option(key); known {
+			continue
+		}
+		keys := slices.Clone(hostKeys)
+		for _, option := range c.Options {
+			keys = append(keys, option.Key)
+		}
+		if config.Subtable.Accepts(given[key]) && slices.ContainsFunc(keys, func(k string) bool { return strings.HasPrefix(k, key+".") }) {
+			delete(given, key) // an empty table, such as [system.NAME.decode]
+			continue
+		}
+		return nil, options.Errorf(key, "unknown key of %s %s%s", c.Kind, c.Name, config.Suggest(key, keys))
+	}
+	if _, seeded := c.Option(protocol.SeedKey); seeded && seed != nil && given[protocol.SeedKey] == nil {
+		given[protocol.SeedKey] = seed
+	}
+	values, err := c.Resolve(given)
+	return values, locate(options, err)
+}
+
+// locate gives a plugin's complaint about an option its place in the config.
+func locate(options config.Table, err error) error {
+	if fault, ok := errors.AsType[*protocol.OptionError](err); ok {
+		return options.Errorf(fault.Key, "%s", fault.Reason)
+	}
+	return err
+}
+
+// use is one application of a component.
+type use struct {
+	*component
+	table     config.Table // for errors
+	languages protocol.Languages
+	options   protocol.Values
+	inputs    map[string]input // what the host supplies
+	linked    map[string]input // by reference options
+}
+
+// ask returns the plugin's plan.
+func (b *builder) ask(u *use) (protocol.Plan, error) {
+	request := protocol.PlanRequest{Kind: u.Kind, Component: u.Name, Languages: u.languages, Options: u.options,
+		Inputs: slices.Sorted(maps.Keys(u.inputs))}
+	id := store.Hash(request)
+	plan, known := b.catalog.plans[id]
+	if known {
+		return plan, nil
+	}
+	plan, err := u.service.Plan(b.ctx, request)
+	if err != nil {
+		return plan, locate(u.table, err)
+	} else if len(plan.Steps) == 0 {
+		return plan, fmt.Errorf("plugin %s planned no step for the %s %s", u.plugin.Name, u.Kind, u.Name)
+	}
+	b.catalog.plans[id] = plan
+	return plan, nil
+}
+
+// apply adds the steps of a use, and returns the last, whose work finish completes and checks.
+func (b *builder) apply(u *use, name func(step string) string, finish func(protocol.Task) error) (*Step, error) {
+	plan, err := b.ask(u)
+	if err != nil {
+		return nil, err
+	}
+	available := maps.Clone(u.inputs)
+	maps.Copy(available, u.linked)
+	var last *Step
+	for i, planned := range plan.Steps {
+		step, err := u.step(name(planned.Name), planned, available)
+		if err != nil {
+			return nil, err
+		}
+		if i == len(plan.Steps)-1 {
+			step.recipe.Model = u.Kind == protocol.Engine
+			step.then(u.plugin, finish)
+		}
+		last = b.add(step)
+		available[planned.Name] = input{path: Artifact{step: last}}
+	}
+	return last, nil
+}
+
+func (u *use) step(name string, planned protocol.Step, available map[string]input) (*Step, error) {
+	plugin := u.plugin
+	step := &Step{Name: name, Resources: planned.Resources, inputs: map[string]input{},
+		recipe: recipe{Plugin: plugin.Identity, Kind: u.Kind, Component: u.Name, Languages: u.languages,
+			Operation: planned.Operation, Options: planned.Options}}
+	for _, key := range planned.Inputs {
+		in, ok := available[key]
+		if !ok {
+			return nil, u.table.Errorf("", "the %s %s needs %s", u.Kind, u.Name, key)
+		}
+		step.inputs[key] = in
+	}
+	step.run = func(ctx context.Context, task protocol.Task, monitor protocol.Monitor) error {
+		service, stop, err := plugin.Start(ctx)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		return service.Run(ctx, task, monitor)
+	}
+	return step, nil
+}
+
+// then has finish look at what the plugin wrote before it is stored.
+func (s *Step) then(plugin Plugin, finish func(protocol.Task) error) {
+	run := s.run
+	s.run = func(ctx context.Context, task protocol.Task, monitor protocol.Monitor) error {
+		if err := run(ctx, task, monitor); err != nil {
+			return err
+		} else if err := finish(task); err != nil {
+			return fmt.Errorf("plugin %s left no usable result: %w", plugin.Name, err)
+		}
+		return nil
+	}
+}
+
+// linkOptions turns the reference options that are set into inputs.
+func (b *builder) linkOptions(v *config.Variant, u *use) (err error) {
+	u.linked = map[string]input{}
+	for _, option := range u.Options {
+		names := u.table.Texts(option.Key)
+		switch {
+		case !option.Type.IsReference() || len(names) == 0 || slices.Contains(names, ""):
+		case option.Type == protocol.Corpus:
+			var d *dataset
+			if d, err = b.concatenate(v, u.table, option.Key, nil); err == nil {
+				u.linked[option.Key] = d.facing(u.languages)
+			}
+		case len(names) > 1:
+			err = u.table.Errorf(option.Key, "want one system")
+		default:
+			var selection *Selection
+			choice, _ := v.Link(config.System, names[0])
+			if selection, err = b.selection(choice); err == nil {
+				u.linked[option.Key] = input{path: selection.Model}
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/tandem-mt/tandem/core/corpus"
+)
+
+// lines passes each line of a text to emit, which must not keep it.
+type lines func(emit func(line []byte) error) error
+
+func fileLines(path string) lines {
+	return func(emit func([]byte) error) error {
+		reader, err := corpus.Open(path)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		for reader.Scan() {
+			if err := emit(reader.Bytes()); err != nil {
+				return err
+			}
+		}
+		return reader.Err()
+	}
+}
+
+// copyLines writes each line with an LF, and counts them.
+func copyLines(ctx context.Context, w io.Writer, text lines) (n int, _ error) {
+	out := bufio.NewWriterSize(w, 1<<16)
+	err := text(func(line []byte) error {
+		if n++; n%1024 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		_, _ = out.Write(line) // the next write repeats an error
+		return out.WriteByte('\n')
+	})
+	return n, cmp.Or(err, out.Flush())
+}
+
+func writeFile(path string, write func(io.Writer) error) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// sameLength checks that two files are valid text, with the same number of lines and at least one.
+func sameLength(a, b string) error {
+	empty := true
+	for _, err := range (corpus.Parallel{Source: a, Target: b}).Pairs() {
+		if empty = false; err != nil {
+			return err
+		}
+	}
+	if empty {
+		return errors.New("the corpus is empty")
+	}
+	return nil
+}

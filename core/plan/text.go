@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/tandem-mt/tandem/core/parallel"
+	"github.com/tandem-mt/tandem/core/store"
+)
+
+const textFile = "text.txt"
+
+// text is one side of a corpus that comes from outside. Steps never read the user's file: they read
+// a plain copy in the store, named by its hash, so that they see exactly what their keys were made from.
+type text struct {
+	id    string
+	name  string // for messages
+	lines lines
+	blame func(error) error // adds the place in the config
+
+	needed bool
+	count  int
+	file   store.File // of the plain copy
+}
+
+func (t *text) key() string { return store.Hash([]string{"text", t.file.Digest}) }
+
+// text returns the artifact for a text, which is read once however often it is named.
+func (b *builder) text(t *text) Artifact {
+	if b.texts[t.id] == nil {
+		b.texts[t.id] = t
+		b.unread = append(b.unread, t)
+	}
+	return Artifact{text: b.texts[t.id]}
+}
+
+// copy writes the text in plain form, and returns its hash and its number of lines.
+func (t *text) copy(ctx context.Context, w io.Writer) (file store.File, count int, err error) {
+	hash, blank := sha256.New(), true
+	count, err = copyLines(ctx, io.MultiWriter(hash, w), func(emit func([]byte) error) error {
+		return t.lines(func(line []byte) error {
+			blank = blank && len(bytes.TrimSpace(line)) == 0
+			file.Size += int64(len(line)) + 1
+			return emit(line)
+		})
+	})
+	if err == nil && blank {
+		err = fmt.Errorf("%s holds no text", t.name)
+	}
+	file.Digest = hex.EncodeToString(hash.Sum(nil))
+	return file, count, err
+}
+
+// readTexts checks and hashes every text of the config, and then makes the checks that need their sizes.
+func (b *builder) readTexts(threads int) error {
+	errs := make([]error, len(b.unread)) // the first in the config is reported, whichever is found first
+	err := parallel.For(b.ctx, threads, len(b.unread), func(_, i int) error {
+		t := b.unread[i]
+		t.file, t.count, errs[i] = t.copy(b.ctx, io.Discard)
+		return b.ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	for i, err := range errs {
+		if err != nil {
+			return b.unread[i].blame(err)
+		}
+	}
+	for _, check := range b.checks {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Import copies into the store those texts of the plan that it lacks.
+func (p *Plan) Import(ctx context.Context, st *store.Store, threads int) error {
+	return parallel.For(ctx, threads, len(p.texts), func(_, i int) error {
+		t := p.texts[i]
+		for st.Lookup(t.key()) == nil {
+			work, _, err := st.Begin(t.key())
+			if errors.Is(err, store.ErrBusy) {
+				err = st.Wait(ctx, t.key())
+			} else if work != nil {
+				err = t.store(ctx, work)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (t *text) store(ctx context.Context, work *store.Work) error {
+	defer work.Close()
+	err := writeFile(filepath.Join(work.Dir, textFile), func(w io.Writer) error {
+		file, _, err := t.copy(ctx, w)
+		if err == nil && file != t.file {
+			return fmt.Errorf("%s changed while it was being read; run again", t.name)
+		}
+		return err
+	})
+	if err == nil {
+		_, err = work.Commit(t.name, 0)
+	}
+	return err
+}

@@ -1,0 +1,249 @@
+// Package publish keeps the files that a run leaves for people in step with its results.
+//
+// A ledger records what was written. A file is replaced or deleted only if it still holds exactly
+// that; any other file that is in the way, or out of date, is moved to a folder beside the outputs.
+package publish
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tandem-mt/tandem/core/store"
+)
+
+const (
+	ledgerFile = ".published.json"
+	lockFile   = ".published.lock"
+	tempFile   = ".published.tmp"
+	asideDir   = "set-aside"
+	format     = 1
+	// smallFile is the size up to which a published file is read on every run, whatever its date.
+	smallFile = 1 << 20
+)
+
+// File is an output.
+type File struct {
+	Path string // slash-separated, inside the output folder
+	store.File
+	From string // the file to copy; if empty, Data
+	Data []byte
+}
+
+// Bytes returns an output that holds data.
+func Bytes(path string, data []byte) File {
+	file, _ := store.Copy(io.Discard, bytes.NewReader(data)) // neither end can fail
+	return File{Path: path, File: file, Data: data}
+}
+
+type ledger struct {
+	Format int              `json:"format"`
+	Files  map[string]entry `json:"files"`
+}
+
+type entry struct {
+	store.File
+	Modified int64 `json:"modified"` // in nanoseconds; 0 until the file is in place
+}
+
+type folder struct {
+	dir    string
+	ledger ledger
+	saved  map[string]entry
+	aside  string // made when first needed
+	notify func(message string)
+}
+
+// Sync makes files, in their order, the outputs in dir: those of earlier calls that are not among them
+// are withdrawn. It tells notify of each file that it sets aside. Several processes may call it at once.
+func Sync(ctx context.Context, dir string, files []File, notify func(message string)) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return err
+	}
+	f := &folder{dir: dir, notify: notify}
+	if err := f.load(); err != nil {
+		return err
+	}
+
+	wanted := map[string]bool{}
+	for _, file := range files {
+		wanted[file.Path] = true
+	}
+	for _, path := range slices.Sorted(maps.Keys(f.ledger.Files)) {
+		if !wanted[path] {
+			if _, err := f.clear(path, nil); err != nil {
+				return err
+			}
+			f.prune(path)
+		}
+	}
+	var missing []File
+	for _, file := range files {
+		if current, err := f.clear(file.Path, &file.File); err != nil {
+			return err
+		} else if !current {
+			missing, f.ledger.Files[file.Path] = append(missing, file), entry{File: file.File}
+		}
+	}
+	// The ledger goes first, so that after a crash every file that was written is known as ours.
+	if err := f.save(); err != nil {
+		return err
+	}
+	for _, file := range missing {
+		if err := errors.Join(ctx.Err(), f.write(file)); err != nil {
+			return err
+		}
+	}
+	return f.save()
+}
+
+func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
+
+func (f *folder) load() error {
+	f.ledger = ledger{format, map[string]entry{}}
+	data, err := os.ReadFile(f.path(ledgerFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, &f.ledger); err != nil || f.ledger.Format != format || f.ledger.Files == nil {
+		return fmt.Errorf("%s is damaged or from a newer Tandem; delete it, and the outputs beside it that you do not need", f.path(ledgerFile))
+	}
+	maps.DeleteFunc(f.ledger.Files, func(path string, _ entry) bool { return !filepath.IsLocal(path) })
+	f.saved = maps.Clone(f.ledger.Files)
+	return nil
+}
+
+func (f *folder) save() error {
+	if maps.Equal(f.saved, f.ledger.Files) {
+		return nil
+	}
+	data, err := json.MarshalIndent(f.ledger, "", " ")
+	if err != nil {
+		return err
+	}
+	f.saved = maps.Clone(f.ledger.Files)
+	_, err = f.place(Bytes(ledgerFile, data))
+	return err
+}
+
+// clear makes way at a path, unless the file there already holds what is wanted.
+func (f *folder) clear(name string, want *store.File) (current bool, _ error) {
+	written, ours := f.ledger.Files[name]
+	delete(f.ledger.Files, name)
+	path := f.path(name)
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	var holds store.File
+	modified := info.ModTime().UnixNano()
+	switch {
+	case !info.Mode().IsRegular():
+	case want != nil && written == entry{*want, modified} && info.Size() == want.Size && want.Size > smallFile:
+		holds = *want // size and date are trusted to leave a file alone, never to remove one
+	default:
+		if holds, err = store.Describe(path); err != nil {
+			return false, err
+		}
+	}
+	switch {
+	case want != nil && holds == *want:
+		f.ledger.Files[name] = entry{holds, modified}
+		return true, nil
+	case ours && holds == written.File:
+		return false, os.Remove(path)
+	case ours:
+		return false, f.setAside(name, "was changed after Tandem wrote it")
+	}
+	return false, f.setAside(name, "was not written by Tandem")
+}
+
+func (f *folder) setAside(name, reason string) error {
+	if err := os.MkdirAll(f.path(asideDir), 0o777); err != nil {
+		return err
+	}
+	for n := 1; f.aside == ""; n++ {
+		dir := f.path(fmt.Sprintf("%s/%d", asideDir, n))
+		if err := os.Mkdir(dir, 0o777); err == nil {
+			f.aside = dir
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	to := filepath.Join(f.aside, filepath.FromSlash(name))
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	} else if err := os.Rename(f.path(name), to); err != nil {
+		return err
+	}
+	f.notify(fmt.Sprintf("%s %s; it is now %s", f.path(name), reason, to))
+	return nil
+}
+
+// prune removes the folders around a withdrawn file that are now empty.
+func (f *folder) prune(name string) {
+	for dir := filepath.Dir(filepath.FromSlash(name)); dir != "."; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(f.path(dir)); err != nil || !info.IsDir() || os.Remove(f.path(dir)) != nil {
+			return
+		}
+	}
+}
+
+func (f *folder) write(file File) error {
+	info, err := f.place(file)
+	if err == nil {
+		f.ledger.Files[file.Path] = entry{file.File, info.ModTime().UnixNano()}
+	}
+	return err
+}
+
+// place writes a file under a temporary name and renames it.
+func (f *folder) place(file File) (fs.FileInfo, error) {
+	var from io.Reader = bytes.NewReader(file.Data)
+	if file.From != "" {
+		source, err := os.Open(file.From)
+		if err != nil {
+			return nil, err
+		}
+		defer source.Close()
+		from = source
+	}
+	temp, err := os.Create(f.path(tempFile))
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(temp.Name())
+	copied, err := store.Copy(temp, from)
+	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+		return nil, err
+	} else if copied != file.File {
+		return nil, fmt.Errorf("%s has changed since its step wrote it; delete it, and the step will run again", file.From)
+	}
+	path := f.path(file.Path)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	} else if err := os.Rename(temp.Name(), path); err != nil {
+		return nil, err
+	}
+	return os.Stat(path)
+}

@@ -1,0 +1,138 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// plain replaces control characters, which could break a row or command a terminal.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// Margin returns half the width of the confidence interval, after a ±.
+func (r Row) Margin() string {
+	if r.CI == nil {
+		return ""
+	}
+	return fmt.Sprintf("±%.2f", (r.CI[1]-r.CI[0])/2)
+}
+
+// Change returns the difference to the baseline, with a star if it is significant.
+func (r Row) Change() string {
+	switch {
+	case r.Baseline != nil && r.Baseline.Label() == r.Label():
+		return "base"
+	case r.Delta == nil:
+		return ""
+	case r.Significant():
+		return fmt.Sprintf("%+.2f*", *r.Delta)
+	}
+	return fmt.Sprintf("%+.2f", *r.Delta)
+}
+
+// Notes returns what a reader must know about an entry's scores.
+func (e *Entry) Notes() []string {
+	var notes []string
+	if len(e.Rows) > 0 && e.Rows[0].Selected {
+		notes = append(notes, "selected")
+	}
+	if len(e.Rows) > 0 && e.Rows[0].TunedOnTest {
+		notes = append(notes, "tuned on this set")
+	}
+	return notes
+}
+
+// Table returns the scores, aligned for a terminal.
+func (r *Report) Table() string {
+	var blocks []string
+	for _, test := range r.Tests {
+		if len(test.Columns()) > 0 {
+			blocks = append(blocks, test.table())
+		}
+	}
+	for _, selection := range r.Selections {
+		cells := [][]string{{selection.Label, selection.Metric + " on dev", ""}}
+		for _, c := range selection.Candidates {
+			cells = append(cells, []string{c.Label, fmt.Sprintf("%.2f", c.Score), map[bool]string{true: "selected"}[c.Winner]})
+		}
+		blocks = append(blocks, align(cells, []bool{false, true, false}))
+	}
+	var legend strings.Builder
+	rows := r.Rows()
+	if slices.ContainsFunc(rows, func(row Row) bool { return row.CI != nil }) {
+		legend.WriteString("±  95% confidence interval\n")
+	}
+	if slices.ContainsFunc(rows, func(row Row) bool { return row.Delta != nil }) {
+		fmt.Fprintf(&legend, "Δ  difference to the baseline; * p < %g\n", significance)
+	}
+	for _, signature := range r.Signatures() {
+		fmt.Fprintln(&legend, plain(signature))
+	}
+	if legend.Len() > 0 {
+		blocks = append(blocks, legend.String())
+	}
+	return strings.Join(blocks, "\n")
+}
+
+func (t *TestSet) table() string {
+	columns := t.Columns()
+	header, right := []string{fmt.Sprintf("%s (%s-%s, %d lines)", t.Name, t.Source, t.Target, t.Lines)}, []bool{false}
+	for _, c := range columns {
+		header, right = append(header, c.Title, ""), append(right, true, false)
+		if c.Compared {
+			header, right = append(header, "Δ "), append(right, true)
+		}
+	}
+	cells := [][]string{append(header, "")}
+	for _, entry := range t.Entries {
+		line := []string{entry.Label}
+		for _, c := range columns {
+			score, margin, change := "-", "", ""
+			if row := entry.Row(c.Metric); row != nil {
+				score, margin, change = fmt.Sprintf("%.2f", row.Score), row.Margin(), row.Change()
+			}
+			if line = append(line, score, margin); !strings.HasSuffix(change, "*") {
+				change += " "
+			}
+			if c.Compared {
+				line = append(line, change)
+			}
+		}
+		cells = append(cells, append(line, strings.Join(entry.Notes(), ", ")))
+	}
+	return align(cells, append(right, false))
+}
+
+// align pads each column to its widest cell. One that is aligned to the right stands further from the last.
+func align(cells [][]string, right []bool) string {
+	widths := make([]int, len(right))
+	for _, line := range cells {
+		for i := range line {
+			line[i] = plain(line[i])
+			widths[i] = max(widths[i], runewidth.StringWidth(line[i]))
+		}
+	}
+	var out strings.Builder
+	for _, line := range cells {
+		text := runewidth.FillRight(line[0], widths[0])
+		for i := 1; i < len(line); i++ {
+			if right[i] {
+				text += "  " + runewidth.FillLeft(line[i], widths[i])
+			} else {
+				text += " " + runewidth.FillRight(line[i], widths[i])
+			}
+		}
+		out.WriteString(strings.TrimRight(text, " ") + "\n")
+	}
+	return out.String()
+}

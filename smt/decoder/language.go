@@ -1,0 +1,108 @@
+package decoder
+
+import (
+	"math"
+
+	"github.com/tandem-mt/tandem/core/text"
+	"github.com/tandem-mt/tandem/lm"
+)
+
+// A LanguageModel is an n-gram model of a phrase table's target words, which decoders can share.
+type LanguageModel struct {
+	name  string
+	model *lm.Model
+	words []lm.Word // by id in the table
+}
+
+// NewLanguageModel joins a model to a target vocabulary. The name is that of its term.
+func NewLanguageModel(name string, model *lm.Model, target *text.Vocab) *LanguageModel {
+	words := make([]lm.Word, target.Len())
+	for id := range words {
+		words[id] = model.Word(target.Word(int32(id)))
+	}
+	return &LanguageModel{name, model, words}
+}
+
+// Feature returns the model's feature for one decoder.
+func (m *LanguageModel) Feature() Feature { return &language{LanguageModel: *m} }
+
+// language numbers the model's states within a sentence and remembers the transitions between them.
+// A search asks for the same few again and again, within phrases above all, and the memory of them
+// fits the processor's cache where the model does not.
+type language struct {
+	LanguageModel
+	states   []lm.State // by State; 0 is not used
+	stateIDs index
+	memory   [1 << transitionBits]transition
+}
+
+const transitionBits = 14
+
+type transition struct {
+	key   uint64 // state and word
+	score float32
+	next  uint32
+}
+
+func (l *language) Terms() []Term { return []Term{{l.name, 0.1}} }
+
+// Rate estimates the phrase's score without a history, and notes a copied word.
+func (l *language) Rate(o *Option, s *Scores) uint32 {
+	state := l.model.NullState()
+	if o.Unknown != "" {
+		word := l.model.Word(o.Unknown)
+		score, _ := l.model.Score(state, word)
+		s.Estimate(0, score*math.Ln10)
+		return uint32(word)
+	}
+	var sum, score float32
+	for _, id := range o.Target {
+		score, state = l.model.Score(state, l.words[id])
+		sum += score
+	}
+	s.Estimate(0, sum*math.Ln10)
+	return 0
+}
+
+func (l *language) Start() (State, bool) {
+	l.states = append(l.states[:0], lm.State{})
+	l.stateIDs.reset()
+	clear(l.memory[:])
+	return State(l.number(l.model.BeginState())), true
+}
+
+func (l *language) Extend(state State, step *Step, s *Scores) State {
+	var sum float32
+	at := uint32(state)
+	for _, id := range step.Target {
+		word := lm.Word(step.Note)
+		if step.Unknown == "" {
+			word = l.words[id]
+		}
+		t := l.follow(at, word)
+		sum, at = sum+t.score, t.next
+	}
+	if step.Final {
+		sum += l.follow(at, lm.End).score
+	}
+	s.Add(0, sum*math.Ln10)
+	return State(at)
+}
+
+func (l *language) follow(state uint32, word lm.Word) *transition {
+	key := uint64(state)<<32 | uint64(word)
+	t := &l.memory[key*golden>>(64-transitionBits)]
+	if t.key != key {
+		score, next := l.model.Score(l.states[state], word)
+		*t = transition{key, score, l.number(next)}
+	}
+	return t
+}
+
+func (l *language) number(state lm.State) uint32 {
+	id, added := l.stateIDs.add(state.Key(), int32(len(l.states)))
+	if added {
+		l.states = append(l.states, state)
+	}
+	return uint32(id)
+}

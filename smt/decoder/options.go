@@ -1,0 +1,153 @@
+package decoder
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tandem-mt/tandem/smt/phrase"
+)
+
+const (
+	// unknownPenalty is added for each copied word, so that any phrase that covers it is preferred.
+	unknownPenalty = -100
+	// cacheLimit is the number of phrases and options at which the cache is emptied.
+	cacheLimit = 1 << 16
+)
+
+// A sentence is the input with the options for its spans.
+type sentence struct {
+	words   []string
+	ids     []int32
+	choices []choice // by start, then by end; every word has a choice of its own
+	starts  []int    // by position: its first choice
+}
+
+// A choice is a span with its options, the best first.
+type choice struct {
+	Span
+	options []Option
+}
+
+func (s *sentence) choicesAt(start int) []choice { return s.choices[s.starts[start]:s.starts[start+1]] }
+
+// An optionCache keeps the best options of the source phrases met so far, as a trie: a common word
+// has thousands of translations, and all must be rated to find the best few.
+type optionCache struct {
+	limit    int   // the table limit that was applied
+	children index // (node, word) to node
+	nodes    []cached
+	size     int
+
+	entries phrase.Entries
+	ranked  []ranked
+}
+
+type cached struct {
+	options []Option
+	longer  bool // the table has phrases that continue this one
+}
+
+type ranked struct {
+	rank  float32
+	entry int
+}
+
+func (c *optionCache) reset(limit int) {
+	clear(c.nodes)
+	c.limit, c.size, c.nodes = limit, 0, append(c.nodes[:0], cached{longer: true})
+	c.children.reset()
+}
+
+// collect finds the options for each span of a sentence.
+func (d *Decoder) collect(words []string, tableLimit int) error {
+	s, cache := &d.sentence, &d.cache
+	if cache.limit != tableLimit || cache.size > cacheLimit {
+		cache.reset(tableLimit)
+	}
+	s.words, s.ids, s.choices, s.starts = words, s.ids[:0], s.choices[:0], append(s.starts[:0], 0)
+	for _, word := range words {
+		id, _ := d.table.Source.ID(word)
+		s.ids = append(s.ids, id)
+	}
+	for start := range words {
+		node := int32(0)
+		for end := start + 1; end <= len(words) && cache.nodes[node].longer; end++ {
+			var added bool
+			node, added = cache.children.add(uint64(node)<<32|uint64(uint32(s.ids[end-1])), int32(len(cache.nodes)))
+			if added {
+				if err := d.load(s.ids[start:end]); err != nil {
+					cache.reset(tableLimit)
+					return err
+				}
+			}
+			options := cache.nodes[node].options
+			if len(options) == 0 && end == start+1 {
+				options = d.copyOption(start)
+			}
+			if len(options) > 0 {
+				s.choices = append(s.choices, choice{Span{start, end}, options})
+			}
+		}
+		s.starts = append(s.starts, len(s.choices))
+	}
+	return nil
+}
+
+// load adds a node with the best translations of a source phrase to the cache.
+func (d *Decoder) load(source []int32) error {
+	c := &d.cache
+	longer, err := d.table.Lookup(source, &c.entries)
+	if err != nil {
+		return err
+	}
+	source = slices.Clone(source)
+	trial := Option{Source: source, notes: make([]uint32, len(d.features))}
+	c.ranked = c.ranked[:0]
+	for i, entry := range c.entries.List {
+		trial.Entry = entry
+		d.rate(&trial)
+		c.ranked = append(c.ranked, ranked{trial.rank, i})
+	}
+	slices.SortFunc(c.ranked, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.rank, a.rank), a.entry-b.entry) })
+
+	options := make([]Option, min(len(c.ranked), c.limit))
+	notes := make([]uint32, len(options)*len(d.features))
+	for i := range options {
+		e := c.entries.List[c.ranked[i].entry]
+		e.Target, e.Scores, e.Links = slices.Clone(e.Target), slices.Clone(e.Scores), slices.Clone(e.Links)
+		options[i] = Option{Entry: e, Source: source, notes: notes[i*len(d.features):]}
+		d.rate(&options[i])
+	}
+	c.nodes, c.size = append(c.nodes, cached{options, longer}), c.size+1+len(options)
+	return nil
+}
+
+// copyOption returns the option that passes a word through. Equal words get equal target ids.
+func (d *Decoder) copyOption(position int) []Option {
+	s := &d.sentence
+	word := s.words[position]
+	id, ok := d.table.Target.ID(word)
+	if !ok {
+		id = int32(d.table.Target.Len() + slices.Index(s.words, word))
+	}
+	options := []Option{{
+		Entry:  phrase.Entry{Target: []int32{id}, Links: []phrase.Link{{}}},
+		Source: s.ids[position : position+1], Unknown: word, notes: make([]uint32, len(d.features)),
+	}}
+	d.rate(&options[0])
+	return options
+}
+
+// rate gives an option its scores apart from context.
+func (d *Decoder) rate(o *Option) {
+	s := &d.scores
+	s.sum, s.estimate = 0, 0
+	for i, f := range d.features {
+		s.first = f.first
+		o.notes[i] = f.Rate(o, s)
+	}
+	if o.Unknown != "" {
+		s.sum += unknownPenalty
+	}
+	o.score, o.rank = s.sum, s.sum+s.estimate
+}

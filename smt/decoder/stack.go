@@ -1,0 +1,139 @@
+package decoder
+
+import "slices"
+
+const none = -1
+
+// A graph holds the hypotheses of a sentence. Node 0 is the empty translation, every arc leads to a
+// later node, and the last node is where all complete translations end.
+type graph struct {
+	nodes  []node
+	states []State // by node, then by contextual feature
+	arcs   []arc   // those that lost a recombination
+	order  []int32 // the nodes of each finished stack: by group, the best first
+}
+
+// An arc reaches a node by adding an option to the translation of another.
+type arc struct {
+	score          float32 // of the best translation that ends with this arc
+	from           int32
+	choice, option int32
+	next           int32 // another way to the same node, in graph.arcs
+}
+
+// A node is a hypothesis: the best of all partial translations that have the same future.
+type node struct {
+	arc
+	estimate float32 // by the features
+	group    int32
+}
+
+// A stack gathers the hypotheses that cover the same number of words.
+type stack struct {
+	first    int // its nodes are those from here on
+	groups   []group
+	groupIDs index
+	nodeIDs  index
+}
+
+// A group is the hypotheses of a stack that allow the same steps.
+type group struct {
+	covered     Coverage
+	end         int // of the last span
+	first, size int // in graph.order
+}
+
+func (s *stack) reset(first int) {
+	s.first, s.groups = first, s.groups[:0]
+	s.groupIDs.reset()
+	s.nodeIDs.reset()
+}
+
+// groupOf finds or makes a group. Within a stack, the window determines the gap.
+func (s *stack) groupOf(covered Coverage, end int) int32 {
+	id, added := s.groupIDs.add(covered.window<<16|uint64(end), int32(len(s.groups)))
+	if added {
+		s.groups = append(s.groups, group{covered: covered, end: end})
+	}
+	return id
+}
+
+// add puts a hypothesis on the stack, or recombines it with the one that has its group and states.
+// A 64-bit hash stands for those. All complete translations recombine.
+func (d *Decoder) add(n node, states []State, final bool) {
+	g := &d.graph
+	var hash uint64
+	if !final {
+		hash = uint64(n.group)
+		for _, state := range states {
+			hash = mix(hash, uint64(state))
+		}
+	}
+	id, added := d.stack.nodeIDs.add(hash, int32(len(g.nodes)))
+	if added {
+		g.nodes, g.states = append(g.nodes, n), append(g.states, states...)
+		d.stack.groups[n.group].size++
+		return
+	}
+	winner, loser := &g.nodes[id].arc, n.arc
+	others := winner.next
+	if loser.score > winner.score {
+		*winner, loser = loser, *winner
+	}
+	if d.search.NBest > 1 {
+		loser.next, winner.next = others, int32(len(g.arcs))
+		g.arcs = append(g.arcs, loser)
+	}
+}
+
+// sortStack appends the nodes of the stack to graph.order. They were made nearly best first,
+// which suits an insertion sort.
+func (d *Decoder) sortStack() {
+	g, groups := &d.graph, d.stack.groups
+	end := len(g.order)
+	for i := range groups {
+		groups[i].first, groups[i].size, end = end, 0, end+groups[i].size
+	}
+	g.order = slices.Grow(g.order, end-len(g.order))[:end]
+	for id := d.stack.first; id < len(g.nodes); id++ {
+		n := &g.nodes[id]
+		group := &groups[n.group]
+		order, i := g.order[group.first:], group.size
+		for ; i > 0 && g.nodes[order[i-1]].rank() < n.rank(); i-- {
+			order[i] = order[i-1]
+		}
+		order[i] = int32(id)
+		group.size++
+	}
+}
+
+func (n *node) rank() float32 { return n.score + n.estimate }
+
+// expand finishes the stack of hypotheses that cover so many words, and makes a cube of each group
+// with each span that it may translate next. A step may not jump further than the distortion limit,
+// nor end so far beyond the first gap that the jump back would.
+func (d *Decoder) expand(covered int) {
+	d.sortStack()
+	s, limit := &d.sentence, d.search.DistortionLimit
+	for _, g := range d.stack.groups {
+		if g.size == 0 {
+			continue
+		}
+		gap := g.covered.gap
+		for start := max(gap, g.end-limit); start <= min(g.end+limit, gap+limit, len(s.words)-1); start++ {
+			for i := s.starts[start]; i < s.starts[start+1]; i++ {
+				span := s.choices[i].Span
+				taken := g.covered.window >> uint(start-gap) & (1<<uint(span.End-start) - 1)
+				if taken != 0 || start > gap && span.End > gap+limit {
+					break
+				}
+				after := g.covered.with(span)
+				pending := d.cubes.leadingTo(covered + span.End - start)
+				*pending = append(*pending, cube{
+					covered: after, future: d.future.of(after), choice: int32(i), group: none,
+					first: int32(g.first), size: int32(g.size), previousEnd: int32(g.end),
+				})
+			}
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package smt
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/tandem-mt/tandem/core/corpus"
+)
+
+// The files of the stages and of a model.
+const (
+	settingsFile  = "smt.json"
+	truecaserFile = "source.truecase"
+	sourceFile    = "source.txt"
+	targetFile    = "target.txt"
+	linksFile     = "links.txt"
+	lmFile        = "lm.bin"
+	tableFile     = "phrases.bin"
+)
+
+// format is the version of settingsFile, and of the folder that holds it.
+const format = 1
+
+// settings is the content of settingsFile. Prepare starts it and Tune adds the weights.
+type settings struct {
+	Format    int       `json:"format"`
+	Languages Languages `json:"languages"`
+	// Capitalize says that the target's sentences began with capitals, so translations should too.
+	Capitalize bool               `json:"capitalize"`
+	Weights    map[string]float32 `json:"weights,omitempty"`
+}
+
+func readSettings(dir string) (s settings, err error) {
+	path := filepath.Join(dir, settingsFile)
+	file, err := os.Open(path)
+	if err != nil {
+		return s, fmt.Errorf("%s is not the folder of a phrase-based model: %w", dir, err)
+	}
+	defer file.Close()
+	if err := json.NewDecoder(corpus.Decode(file)).Decode(&s); err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
+	}
+	if s.Format != format {
+		return s, fmt.Errorf("%s: format %d, but this program reads format %d", path, s.Format, format)
+	}
+	return s, nil
+}
+
+func (s settings) write(dir string) error {
+	return writeFile(filepath.Join(dir, settingsFile), func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(s)
+	})
+}
+
+// writeFile makes a file and its folder. The file gets its name only when it is whole, so a program
+// that has the old one mapped goes on working.
+func writeFile(path string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.Create(path + ".part")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func copyFile(out, in, name string) error {
+	file, err := os.Open(filepath.Join(in, name))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return writeFile(filepath.Join(out, name), func(w io.Writer) error {
+		_, err := io.Copy(w, file)
+		return err
+	})
+}
+
+// preparedText returns the corpus in the folder of Prepare.
+func preparedText(dir string) corpus.Parallel {
+	return corpus.Parallel{Source: filepath.Join(dir, sourceFile), Target: filepath.Join(dir, targetFile)}
+}

@@ -1,0 +1,136 @@
+package smt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/parallel"
+	"github.com/tandem-mt/tandem/core/text"
+)
+
+const batchSize = 512
+
+// tokens holds the two sides of a pair.
+type tokens [2][]string
+
+// Prepare tokenises and truecases a raw corpus into the folder out. It drops pairs with an empty or
+// an over-long side, and logs how many.
+func Prepare(ctx context.Context, out string, train corpus.Parallel, languages Languages, o PrepareOptions, run Run) error {
+	if err := errors.Join(o.validate(), os.MkdirAll(out, 0o777)); err != nil {
+		return err
+	}
+	source, target := text.NewTokenizer(languages.Source), text.NewTokenizer(languages.Target)
+	seen := survey{maxLength: o.MaxLength}
+	cased := corpus.Parallel{Source: filepath.Join(out, "source.cased"), Target: filepath.Join(out, "target.cased")}
+	defer os.Remove(cased.Source)
+	defer os.Remove(cased.Target)
+	err := rewrite(ctx, cased, train, run, func(p corpus.Pair) tokens {
+		return tokens{source.Tokenize(p.Source), target.Tokenize(p.Target)}
+	}, seen.add)
+	if err != nil {
+		return err
+	}
+	if seen.kept == 0 {
+		return fmt.Errorf("%s and %s have no pair to train on: %d have an empty side and %d have more than %d tokens",
+			train.Source, train.Target, seen.empty.count, seen.long.count, o.MaxLength)
+	}
+	log := run.logger()
+	log.Info("training pairs", "kept", seen.kept, "empty", seen.empty.count, "too_long", seen.long.count)
+	if seen.empty.count > 0 {
+		log.Warn("dropped pairs with an empty side", "count", seen.empty.count, "first_line", seen.empty.firstLine)
+	}
+	if seen.long.count > 0 {
+		log.Warn("dropped pairs over prepare.max_length", "count", seen.long.count, "first_line", seen.long.firstLine)
+	}
+
+	sourceCaser, targetCaser := seen.casing[0].Model(), seen.casing[1].Model()
+	err = rewrite(ctx, preparedText(out), cased, run, func(p corpus.Pair) tokens {
+		return tokens{sourceCaser.Truecase(text.Fields(p.Source)), targetCaser.Truecase(text.Fields(p.Target))}
+	}, func(tokens) bool { return true })
+	if err != nil {
+		return err
+	}
+	if err := sourceCaser.Save(filepath.Join(out, truecaserFile)); err != nil {
+		return err
+	}
+	return settings{Format: format, Languages: languages, Capitalize: 2*seen.uncapitalized < seen.kept}.write(out)
+}
+
+// A survey chooses the training pairs and learns how they use capitals.
+type survey struct {
+	maxLength     int
+	lines, kept   int
+	empty, long   dropped
+	casing        [2]text.TruecaseTrainer
+	uncapitalized int // target lines that detruecasing would change
+}
+
+type dropped struct{ count, firstLine int }
+
+func (d *dropped) add(line int) {
+	if d.count++; d.count == 1 {
+		d.firstLine = line
+	}
+}
+
+func (s *survey) add(pair tokens) (keep bool) {
+	s.lines++
+	switch {
+	case min(len(pair[0]), len(pair[1])) == 0:
+		s.empty.add(s.lines)
+		return false
+	case max(len(pair[0]), len(pair[1])) > s.maxLength:
+		s.long.add(s.lines)
+		return false
+	}
+	s.kept++
+	s.casing[0].Add(pair[0])
+	s.casing[1].Add(pair[1])
+	if start := pair[1][:min(2, len(pair[1]))]; !slices.Equal(text.Detruecase(start), start) {
+		s.uncapitalized++
+	}
+	return true
+}
+
+// rewrite converts the pairs of a corpus in parallel, shows them to keep in order, and writes those kept.
+func rewrite(ctx context.Context, out, in corpus.Parallel, run Run, convert func(corpus.Pair) tokens, keep func(tokens) bool) error {
+	var files [2]*corpus.Writer
+	for side, path := range []string{out.Source, out.Target} {
+		file, err := corpus.Create(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		files[side] = file
+	}
+	var done int64
+	err := parallel.Map(ctx, run.Threads, in.Batches(batchSize), func(_ int, batch []corpus.Pair) ([]tokens, error) {
+		converted := make([]tokens, len(batch))
+		for i, pair := range batch {
+			converted[i] = convert(pair)
+		}
+		return converted, nil
+	}, func(batch []tokens) error {
+		for _, pair := range batch {
+			if !keep(pair) {
+				continue
+			}
+			if err := errors.Join(files[0].WriteLine(strings.Join(pair[0], " ")), files[1].WriteLine(strings.Join(pair[1], " "))); err != nil {
+				return err
+			}
+		}
+		done += int64(len(batch))
+		run.Progress.Report("prepare", done, 0)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(files[0].Commit(), files[1].Commit())
+}

@@ -1,0 +1,65 @@
+// Package smt trains and runs phrase-based statistical translation systems on raw text.
+//
+// [Train] turns a parallel corpus into a model folder, and [Open] loads one. Training is five
+// stages, which can also be run apart. Each reads the folders of earlier ones and writes its own:
+//
+//	Prepare             raw corpus             tokenised, truecased text
+//	Align               Prepare                word links
+//	BuildLanguageModel  Prepare                n-gram model of the target
+//	BuildTable          Prepare, Align         phrase table
+//	Tune                all but Align, dev set the model folder
+//
+// Models and translations are the same for any number of threads.
+package smt
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/tandem-mt/tandem/core/corpus"
+)
+
+// Languages holds the codes, such as "de", that choose the tokenisers.
+type Languages struct {
+	Source string `json:"source"`
+	Target string `json:"target"`
+}
+
+// Data is the raw text that a system learns from.
+type Data struct {
+	Languages Languages
+	Train     corpus.Parallel
+	Dev       corpus.Parallel // the zero value means none: the default weights stand
+}
+
+// Train runs all stages and leaves a self-contained model in the folder out.
+func Train(ctx context.Context, out string, data Data, o Options, run Run) error {
+	if err := o.Validate(); err != nil {
+		return err
+	}
+	dev, err := readDev(data.Dev)
+	if err != nil {
+		return err
+	}
+	work, err := os.MkdirTemp(run.TempDir, "tandem-smt-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(work)
+	parts := Parts{Prepared: filepath.Join(work, "text"), LanguageModel: filepath.Join(work, "lm"), Table: filepath.Join(work, "table")}
+	aligned := filepath.Join(work, "links")
+	if err := Prepare(ctx, parts.Prepared, data.Train, data.Languages, o.Prepare, run); err != nil {
+		return err
+	}
+	if err := Align(ctx, aligned, parts.Prepared, o.Align, run); err != nil {
+		return err
+	}
+	if err := BuildLanguageModel(ctx, parts.LanguageModel, parts.Prepared, o.LM, run); err != nil {
+		return err
+	}
+	if err := BuildTable(ctx, parts.Table, parts.Prepared, aligned, o.Table, run); err != nil {
+		return err
+	}
+	return assemble(ctx, out, parts, dev, o.Tune, o.Seed, run)
+}

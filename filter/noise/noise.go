@@ -90,7 +90,7 @@ func Stream(ctx context.Context, job Job, emit func(pair corpus.Pair, label stri
 	}
 	if r.Rounds > 1 && job.Log != nil {
 		job.Log.Warn("the pool is smaller than the amount of noise, so it is repeated",
-			"kind", job.Kind, "pool_pairs", len(pool.entries), "added_pairs", r.NoisyPairs)
+			"kind", job.Kind, "pool_pairs", len(pool.entries), "passes", r.Rounds)
 	}
 	return r.Stats, nil
 }

@@ -34,7 +34,7 @@ func (f decodeFlag) Set(text string) error {
 	return nil
 }
 
-// flagName turns "decode.pop_limit" into "pop-limit".
+// flagName turns "decode.table_limit" into "table-limit".
 func flagName(key string) string {
 	return strings.NewReplacer("_", "-", ".", "-").Replace(strings.TrimPrefix(key, protocol.DecodePrefix))
 }

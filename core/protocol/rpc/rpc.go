@@ -44,16 +44,16 @@ func Serve(service protocol.Service) error {
 	// plugin's last words. The host reads the real ones.
 	stdout, stderr := os.Stdout, os.Stderr
 	restoreOutput := sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
-	onCall := func(ctx context.Context, _ *tap.Info) (context.Context, error) {
+	onCall := grpc.InTapHandle(func(ctx context.Context, _ *tap.Info) (context.Context, error) {
 		restoreOutput()
 		return ctx, nil
-	}
+	})
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: Handshake(),
 		Plugins:         plugin.PluginSet{"tandem": registrar{service: service}},
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(math.MaxInt32), grpc.InTapHandle(onCall))...)
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(math.MaxInt32), onCall)...)
 		},
 	})
 	return nil

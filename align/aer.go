@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/text"
 )
 
@@ -30,21 +29,6 @@ func ParseGold(line string) (Gold, error) {
 		gold.Possible = append(gold.Possible, link)
 	}
 	return Gold{gold.Sure.sorted(), gold.Possible.sorted()}, nil
-}
-
-// ReadGold reads a file with a line for each pair, as [ParseGold] does.
-func ReadGold(path string) ([]Gold, error) {
-	lines, err := corpus.ReadLines(path)
-	if err != nil {
-		return nil, err
-	}
-	gold := make([]Gold, len(lines))
-	for k, line := range lines {
-		if gold[k], err = ParseGold(line); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, k+1, err)
-		}
-	}
-	return gold, nil
 }
 
 // Evaluation sums the agreement of alignments with their references, for the measures of Och and

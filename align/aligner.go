@@ -107,20 +107,24 @@ func (a *Aligner) align(p pair) Alignment {
 	}
 }
 
-var kMix, kThr = float32(float64(0.5)), float32(float64(0.45))
+// minAgreement is the mean of its two posteriors that a link of the HMM needs. A link lowers the
+// expected error rate if its probability is above half the F-measure, which is about 0.8 to 0.9.
+const minAgreement = 0.4
 
-// decode gives each generated token its most probable link, if any.
+// decode gives each generated token its most probable link, if any. The two directions of the HMM
+// decide by the mean of their posteriors; those of the fast model each by its own.
 func (a *Aligner) decode(d int, offset [2]int) {
-	g := &a.grid
+	g, joint := &a.grid, a.model.options.Model == HMM
 	n, m := len(g.pair[d]), len(g.pair[1-d])
+	other := g.link[1-d]
 	for j := range m {
 		best, bound := -1, g.null[d][j]
-		if a.model.options.Model == HMM {
-			bound = kThr
+		if joint {
+			bound = 2 * minAgreement
 		}
 		for i, p := range g.link[d][j*n:][:n] {
-			if a.model.options.Model == HMM {
-				p = (1-kMix)*p + kMix*g.link[1-d][i*m+j]
+			if joint {
+				p += other[i*m+j]
 			}
 			if p > bound {
 				best, bound = i, p

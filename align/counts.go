@@ -11,9 +11,10 @@ const (
 
 // counts is the expected counts of one round that all workers share.
 type counts struct {
-	cells [][2]uint32 // by slot and direction, modulo 2^32
-	start []int       // by source word: the index in cells of its row's first slot
-	null  [2][]int64  // by direction and generated word
+	directions int        // 1 if both directions have the same counts, else 2
+	cells      []uint32   // [slot][direction], modulo 2^32
+	start      []int      // by source word: the number of slots before its row
+	null       [2][]int64 // by direction and generated word
 }
 
 // carry records that a count passed 2^32.
@@ -28,7 +29,6 @@ type worker struct {
 	carries         []carry
 	jumps           [2][]jumpCounts
 	distance, links [2]int64 // of the diagonal model: expected distance from the diagonal, and links
-	agreed          []agreement
 }
 
 // reset prepares c for the rows of t.
@@ -39,7 +39,7 @@ func (c *counts) reset(t *table) {
 		c.start[word] = slots
 		slots += len(r.cells)
 	}
-	c.cells = make([][2]uint32, slots)
+	c.cells = make([]uint32, slots*c.directions)
 	for d := range c.null {
 		c.null[d] = make([]int64, len(t.null[d]))
 	}
@@ -55,12 +55,18 @@ func (c *counts) moveTo(t *table, workers []*worker) {
 		w.carries = w.carries[:0]
 	}
 	for word, r := range t.rows {
-		for slot, count := range c.cells[c.start[word]:][:len(r.cells)] {
-			r.cells[slot].p = [2]float32{float32(count[forward]) / one, float32(count[reverse]) / one}
+		cells := c.cells[c.start[word]*c.directions:]
+		for slot := range r.cells {
+			first, last := cells[slot*c.directions], cells[(slot+1)*c.directions-1]
+			r.cells[slot].p = [2]float32{float32(first) / one, float32(last) / one}
 		}
 	}
 	for at, count := range high {
-		t.rows[at.word].cells[at.slot].p[at.direction] += float32(count) / one
+		p := &t.rows[at.word].cells[at.slot].p
+		p[at.direction] += float32(count) / one
+		if c.directions == 1 {
+			p[reverse] = p[forward]
+		}
 	}
 	c.cells = nil
 }
@@ -74,7 +80,7 @@ func (w *worker) addLink(t *trainer, d, i, j int, posterior float32) {
 		return // pruned
 	}
 	count := uint32(posterior * one)
-	if atomic.AddUint32(&t.counts.cells[t.counts.start[word]+slot][d], count) < count {
+	if atomic.AddUint32(&t.counts.cells[(t.counts.start[word]+slot)*t.counts.directions+d], count) < count {
 		w.carries = append(w.carries, carry{word, int32(slot), uint8(d)})
 	}
 }
@@ -110,48 +116,18 @@ func (w *worker) countApart(t *trainer) {
 	}
 }
 
-// agreement is a link with the product of its two posteriors.
-type agreement struct {
-	at        [2]int32 // by side
-	posterior float32
-}
-
-var kNorm, kNullMode = float64(0), float64(0)
-
-// countAgreed counts for both directions the product of their posteriors (Liang, Taskar and Klein 2006,
-// "Alignment by Agreement"), so that a link is reinforced only if both believe in it.
+// countAgreed counts the product of the two posteriors (Liang, Taskar and Klein 2006, "Alignment by
+// Agreement"), so that a link is reinforced only if both directions believe in it.
 func (w *worker) countAgreed(t *trainer) {
 	n, m := len(w.pair[source]), len(w.pair[target])
-	w.agreed = w.agreed[:0]
-	var sums [2][]float32
-	sums[0], sums[1] = make([]float32, m), make([]float32, n)
+	other := w.link[reverse]
 	for j := range m {
 		for i, p := range w.link[forward][j*n:][:n] {
-			if p *= w.link[reverse][i*m+j]; p >= minCount {
-				w.agreed = append(w.agreed, agreement{[2]int32{int32(i), int32(j)}, p})
-				sums[0][j] += p
-				sums[1][i] += p
+			if p *= other[i*m+j]; p >= minCount {
+				w.addLink(t, forward, i, j, p)
 			}
 		}
 	}
-	for d := range 2 {
-		for j, s := range sums[d] {
-			null := w.null[d][j]
-			sums[d][j] = 1
-			if kNorm == 1 {
-				sums[d][j] = 1 / (s + null + 1e-4)
-				w.null[d][j] *= sums[d][j]
-			}
-			if kNorm == 2 {
-				sums[d][j] = (1 - null) / (s + 0.01)
-			}
-			if kNullMode == 1 {
-				w.null[d][j] = max(0, 1-s)
-			}
-		}
-		for _, a := range w.agreed {
-			w.addLink(t, d, int(a.at[source]), int(a.at[target]), a.posterior*sums[d][a.at[1-d]])
-		}
-		w.addNulls(t, d)
-	}
+	w.addNulls(t, forward)
+	w.addNulls(t, reverse)
 }

@@ -94,7 +94,8 @@ type shape struct {
 
 // fitTension moves the tension of direction d towards the one at which the prior's mean distance from
 // the diagonal equals the observed one, which maximises the likelihood. That mean is the slope of the
-// mean log norm, so one step of Newton's method needs its value at three points.
+// mean log norm, so Newton's method needs its value at three points. The step is halved, since the
+// observed distance is itself biased towards the prior.
 func fitTension(tension, distance float64, d int, shapes []shape) float64 {
 	var p diagonal
 	meanLogNorm := func(tension float64) float64 {
@@ -116,5 +117,5 @@ func fitTension(tension, distance float64, d int, shapes []shape) float64 {
 	if variance < 1e-5 { // sentences of one word leave nothing to fit
 		return tension
 	}
-	return min(max(tension+(mean-distance)/variance, minTension), maxTension)
+	return min(max(tension+(mean-distance)/variance/2, minTension), maxTension)
 }

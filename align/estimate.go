@@ -30,14 +30,15 @@ func variational(partners [2][]int32) estimator {
 	}
 }
 
-var kSmooth, kPrune, kDiscount = float64(0), float32(float64(1e-4)), float64(0)
-
-// smoothed is the estimator of the HMM.
+// smoothed is the estimator of the HMM. It holds back some of each word's counts for translations that
+// were not seen, so that a rare word does not claim its whole sentence (Moore 2004, "Improving IBM
+// Word-Alignment Model 1").
 func smoothed() estimator {
+	const unseen, least = 10, 1e-4
 	return estimator{
 		weight: func(count float64) float64 { return count },
-		total:  func(sum float64, _, _ int) float64 { return sum + kSmooth },
-		keep:   func(_, p [2]float32) bool { return p[forward] >= kPrune || p[reverse] >= kPrune },
+		total:  func(sum float64, _, _ int) float64 { return sum + unseen },
+		keep:   func(_, p [2]float32) bool { return p[forward] >= least || p[reverse] >= least },
 	}
 }
 
@@ -103,10 +104,10 @@ func (t *trainer) estimate(ctx context.Context, e estimator) error {
 
 // reciprocal returns 1/x, or 0 for a word that has no counts.
 func reciprocal(x float64) float64 {
-	if x == 0 {
-		return 0
+	if x > 0 {
+		return 1 / x
 	}
-	return 1 / x
+	return 0
 }
 
 // probability rounds p, to 0 where float32 would be subnormal and slow.

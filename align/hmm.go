@@ -20,11 +20,12 @@ const (
 	minClassFreq = 20   // occurrences that give a word a set of its own
 )
 
-var (
-	hmmNull   = float32(float64(0.2))   // probability of entering an empty state
-	hmmFloor  = float32(float64(1e-8)) // added to every translation probability
-	beam      = float32(float64(1e-4))  // a position with less forward probability is left by leaps only
-	jumpPrior = float64(100)          // weight, in jumps, of the distribution over all words in that of one word
+const (
+	hmmNull   = 0.2  // probability of entering an empty state
+	hmmFloor  = 1e-6 // added to every translation probability
+	minJump   = 1e-5 // the least probability of a jump
+	beam      = 1e-3 // a position with less of the forward probability is left by leaps only
+	jumpPrior = 100. // weight, in jumps, of the distribution over all words in that of one word
 )
 
 // Classes that belong to no single word.
@@ -36,8 +37,8 @@ const (
 
 // jumps is the transition model of one direction.
 type jumps struct {
-	Class []uint16            // by given word
-	Probs [][band + 1]float32 // by class
+	class []uint16            // by given word
+	probs [][band + 1]float32 // by class
 }
 
 // jumpCounts is the expected jumps out of one class, in fixed point.
@@ -56,9 +57,9 @@ func newJumps(frequency []int64) *jumps {
 	frequent = frequent[:min(len(frequent), maxClasses-wordClasses)]
 	j := &jumps{make([]uint16, len(frequency)), make([][band + 1]float32, wordClasses+len(frequent))}
 	for rank, word := range frequent {
-		j.Class[word] = uint16(wordClasses + rank)
+		j.class[word] = uint16(wordClasses + rank)
 	}
-	counts := make([]jumpCounts, len(j.Probs))
+	counts := make([]jumpCounts, len(j.probs))
 	for k := range band {
 		counts[rareClass][k] = one >> max(k-backward-1, backward+1-k)
 	}
@@ -71,7 +72,7 @@ func (j *jumps) estimate(counts []jumpCounts) {
 	var all [band + 1]float64
 	var total float64
 	for k := range all {
-		all[k] = 0.01 // no jump becomes impossible
+		all[k] = 0.01
 		for class := range counts {
 			all[k] += float64(counts[class][k]) / one
 		}
@@ -83,7 +84,7 @@ func (j *jumps) estimate(counts []jumpCounts) {
 			sum += float64(count) / one
 		}
 		for k, count := range own {
-			j.Probs[class][k] = float32((float64(count)/one + jumpPrior*all[k]/total) / sum)
+			j.probs[class][k] = max(float32((float64(count)/one+jumpPrior*all[k]/total)/sum), minJump)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func Pairs(pairs []corpus.Pair) Batches {
 // Model holds both directions of an alignment model. It is safe for concurrent use.
 type Model struct {
 	options Options
-	reduce  [2]func(string) string // nil where words are kept as they are
+	reduce  [2]func(string) string // from a token to the word that is modelled
 	vocab   [2]*text.Vocab
 	table   table
 	tension [2]float64 // of the diagonal model

@@ -29,7 +29,8 @@ type Options struct {
 	MaxLength  int       `toml:"max_length" help:"a pair with more tokens on a side is not trained on, and is aligned in pieces" min:"1" max:"4096"`
 	SourceStem string    `toml:"source_stem" help:"reduce source words to the Snowball stems of this language"`
 	TargetStem string    `toml:"target_stem" help:"reduce target words to the Snowball stems of this language"`
-	Prefix     int       `toml:"prefix" help:"reduce words to so many characters, in lower case; 0 keeps them whole" min:"0"`
+	Prefix     int       `toml:"prefix" help:"reduce words to so many characters; 0 keeps them whole" min:"0"`
+	KeepCase   bool      `toml:"keep_case" help:"tell upper from lower case in words that are not stemmed"`
 }
 
 // DefaultOptions returns the recommended settings.

@@ -15,8 +15,11 @@ import (
 // ErrNoPairs is returned for a corpus that nothing can be learned from.
 var ErrNoPairs = errors.New("no pair to train the aligner on")
 
-// warmUp is the number of rounds with the diagonal model that precede those of the HMM.
-var warmUp = int(float64(3))
+// The HMM starts from some rounds of the diagonal model, at a tension that leaves word order loose.
+const (
+	warmUp        = 3
+	warmUpTension = 2
+)
 
 // Train learns a model from pairs, which it reads once. Unless emit is nil, it then aligns them and
 // calls emit for each in order, also for one with an empty side, which has no links.
@@ -88,9 +91,9 @@ func (t *trainer) learn(ctx context.Context) error {
 		t.frequency[side], t.table.null[1-side] = make([]int64, vocab.Len()), make([]float32, vocab.Len())
 		t.tension[side] = initialTension
 	}
+	t.counts.directions = 2
 	if t.options.Model == HMM {
-		t.rounds += warmUp
-		t.tension = [2]float64{float64(4), float64(4)}
+		t.rounds, t.tension, t.counts.directions = t.rounds+warmUp, [2]float64{warmUpTension, warmUpTension}, 1
 	}
 	if err := t.countFirst(ctx); err != nil {
 		return err
@@ -109,28 +112,34 @@ func (t *trainer) learn(ctx context.Context) error {
 
 func (t *trainer) learnFast(ctx context.Context) error {
 	e := variational(t.partners())
+	for round := range t.rounds - 1 {
+		if err := t.round(ctx, e, (*worker).countApart); err != nil {
+			return err
+		}
+		if round == 0 {
+			t.fitTensions()
+		}
+	}
+	return t.estimate(ctx, e)
+}
+
+// fitTensions is called once, when words have first had a say. Posteriors are close to the diagonal
+// partly because the prior is, so each further fit would raise the tension, and the error rate with it.
+func (t *trainer) fitTensions() {
 	shapes := make([]shape, 0, len(t.shapes))
 	for lengths, pairs := range t.shapes {
 		shapes = append(shapes, shape{lengths, pairs})
 	}
 	slices.SortFunc(shapes, func(a, b shape) int { return slices.Compare(a.lengths[:], b.lengths[:]) })
-	for range t.rounds - 1 {
-		if err := t.round(ctx, e, (*worker).countApart); err != nil {
-			return err
+	for d := range 2 {
+		var distance, links int64
+		for _, w := range t.workers {
+			distance, links = distance+w.distance[d], links+w.links[d]
 		}
-		for d := range 2 {
-			var distance, links int64
-			for _, w := range t.workers {
-				distance, links = distance+w.distance[d], links+w.links[d]
-				w.distance[d], w.links[d] = 0, 0
-			}
-			if links > 0 && float64(1) > 0 {
-				t.tension[d] = fitTension(t.tension[d], float64(distance)/float64(links), d, shapes)
-			}
+		if links > 0 {
+			t.tension[d] = fitTension(t.tension[d], float64(distance)/float64(links), d, shapes)
 		}
-		t.run.logger().Debug("tension", "t", t.tension)
 	}
-	return t.estimate(ctx, e)
 }
 
 // partners returns, by direction, the number of words that each given word occurs with, and last that
@@ -158,7 +167,7 @@ func (t *trainer) learnHMM(ctx context.Context) error {
 	for d := range 2 {
 		t.jumps[d] = newJumps(t.frequency[d])
 		for _, w := range t.workers {
-			w.jumps[d] = make([]jumpCounts, len(t.jumps[d].Probs))
+			w.jumps[d] = make([]jumpCounts, len(t.jumps[d].probs))
 		}
 	}
 	for range t.options.Iterations {
@@ -166,7 +175,7 @@ func (t *trainer) learnHMM(ctx context.Context) error {
 			return err
 		}
 		for d := range 2 {
-			sum := make([]jumpCounts, len(t.jumps[d].Probs))
+			sum := make([]jumpCounts, len(t.jumps[d].probs))
 			for _, w := range t.workers {
 				for class, counts := range w.jumps[d] {
 					for k, count := range counts {
@@ -187,7 +196,6 @@ func (t *trainer) round(ctx context.Context, e estimator, count func(*worker, *t
 		return err
 	}
 	t.counts.reset(&t.table)
-	t.run.logger().Debug("round", "slots", len(t.counts.cells))
 	err := t.text.each(func(c *chunk) error {
 		return parallel.For(ctx, len(t.workers), (c.len()+blockSize-1)/blockSize, func(worker, block int) error {
 			w, first, end := t.workers[worker], block*blockSize, min((block+1)*blockSize, c.len())

@@ -79,9 +79,9 @@ func (t *trellis) prepare(model *jumps, given []int32, steps int) {
 		if p == 0 {
 			class = startClass
 		} else if given[p-1] != unknown {
-			class = model.Class[given[p-1]]
+			class = model.class[given[p-1]]
 		}
-		probs := &model.Probs[class]
+		probs := &model.probs[class]
 		t.states[p] = state{class: class, leap: probs[leap] / float32(width), probs: probs}
 	}
 }

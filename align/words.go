@@ -19,8 +19,10 @@ func (o Options) reducers() (reduce [2]func(string) string, err error) {
 			if whole, err = stem.New(lang); err != nil {
 				return reduce, err
 			}
-			reduce[side] = whole
+		} else if o.KeepCase {
+			whole = func(token string) string { return token }
 		}
+		reduce[side] = whole
 		if o.Prefix > 0 {
 			reduce[side] = func(token string) string { return prefix(whole(token), o.Prefix) }
 		}
@@ -38,36 +40,32 @@ func prefix(word string, n int) string {
 	return word
 }
 
-// maxCached bounds the tokens whose stems one encoder remembers.
+// maxCached bounds the tokens whose ids one encoder remembers.
 const maxCached = 1 << 18
 
 // encoder turns the tokens of one side into word ids.
 type encoder struct {
 	vocab  *text.Vocab
 	reduce func(string) string
-	learn  bool // add new words to vocab
-	cache  map[string]int32
+	learn  bool        // add new words to vocab
+	tokens *text.Vocab // those seen lately
+	ids    []int32     // by their number in tokens
 }
 
 func (m *Model) newEncoder(side int, learn bool) encoder {
-	return encoder{m.vocab[side], m.reduce[side], learn, map[string]int32{}}
+	return encoder{vocab: m.vocab[side], reduce: m.reduce[side], learn: learn, tokens: text.NewVocab()}
 }
 
 func (e *encoder) encode(dst []int32, tokens []string) []int32 {
 	for _, token := range tokens {
-		if e.reduce == nil {
-			dst = append(dst, e.id(token))
-			continue
+		if len(e.ids) == maxCached {
+			e.tokens, e.ids = text.NewVocab(), e.ids[:0]
 		}
-		id, ok := e.cache[token]
-		if !ok {
-			if len(e.cache) == maxCached {
-				clear(e.cache)
-			}
-			id = e.id(e.reduce(token))
-			e.cache[strings.Clone(token)] = id
+		k := int(e.tokens.Add(token))
+		if k == len(e.ids) {
+			e.ids = append(e.ids, e.id(e.reduce(token)))
 		}
-		dst = append(dst, id)
+		dst = append(dst, e.ids[k])
 	}
 	return dst
 }
@@ -93,23 +91,27 @@ func (p pair) usable(maxLength int) bool {
 	return min(n, m) > 0 && max(n, m) <= maxLength
 }
 
+// tally counts the pairs of some kind.
+type tally struct{ pairs, firstLine int64 }
+
+func (t *tally) add(line int64) {
+	if t.pairs++; t.pairs == 1 {
+		t.firstLine = line
+	}
+}
+
 // census counts the pairs of a stream, and those among them that are not usable.
 type census struct {
 	pairs       int64
-	empty, long struct{ pairs, firstLine int64 }
+	empty, long tally
 }
 
 func (c *census) add(lengths [2]int, maxLength int) {
 	c.pairs++
-	kind := &c.empty
-	if min(lengths[source], lengths[target]) > 0 {
-		if max(lengths[source], lengths[target]) <= maxLength {
-			return
-		}
-		kind = &c.long
-	}
-	if kind.pairs++; kind.pairs == 1 {
-		kind.firstLine = c.pairs
+	if min(lengths[source], lengths[target]) == 0 {
+		c.empty.add(c.pairs)
+	} else if max(lengths[source], lengths[target]) > maxLength {
+		c.long.add(c.pairs)
 	}
 }
 

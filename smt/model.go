@@ -26,7 +26,7 @@ type Model struct {
 	decoders       *decoders
 }
 
-// Open loads the model in a folder. Its large files are mapped, not read.
+// Open loads the model in a folder. Its large files are mapped into memory.
 func Open(dir string) (*Model, error) {
 	m, err := openParts(context.Background(), Parts{dir, dir, dir})
 	if err != nil {
@@ -53,8 +53,12 @@ func openParts(ctx context.Context, parts Parts) (m *Model, err error) {
 	if m.table, err = phrase.Open(filepath.Join(parts.Table, tableFile)); err != nil {
 		return nil, err
 	}
-	if m.lm, err = lm.Open(ctx, filepath.Join(parts.LanguageModel, lmFile)); err != nil {
+	lmPath := filepath.Join(parts.LanguageModel, lmFile)
+	if m.lm, err = lm.Open(ctx, lmPath); err != nil {
 		return nil, errors.Join(err, m.table.Close())
+	}
+	if err := m.lm.Verify(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", lmPath, err), m.Close())
 	}
 	m.language = decoder.NewLanguageModel("language_model", m.lm, m.table.Target)
 	m.terms = decoder.Terms(m.features())

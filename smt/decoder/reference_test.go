@@ -117,11 +117,11 @@ func BenchmarkDecode(b *testing.B) {
 					tokens := text.Fields(line)
 					list, err := d.Decode(b.Context(), tokens, decoder.Search{Beam: beam, DistortionLimit: 6, TableLimit: 20, NBest: 1})
 					check(b, err)
-					words, total = words+len(tokens), total+float64(list[0].Score)
+					words, total = words+len(tokens), total+float64(list[0].Score)+100*float64(list[0].Copied)
 				}
 			}
 			b.ReportMetric(float64(words)/b.Elapsed().Seconds(), "words/s")
-			b.ReportMetric(total+8000, "total+8000")
+			b.ReportMetric(total/float64(len(input)), "score")
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/progress"
@@ -67,13 +68,14 @@ func extractAll(ctx context.Context, c *Corpus, o Options) ([]instance, error) {
 	extractors := slices.Repeat([]extractor{{corpus: c, maxLength: o.MaxLength}}, parallel.Threads(o.Threads))
 	buffers := make([][]instance, len(extractors))
 	chunks := make([][]instance, (c.Len()+chunk-1)/chunk)
+	var done atomic.Int64
 	err := parallel.For(ctx, o.Threads, len(chunks), func(worker, i int) error {
 		found, end := buffers[worker][:0], min((i+1)*chunk, c.Len())
 		for sentence := i * chunk; sentence < end; sentence++ {
 			found = extractors[worker].extract(found, sentence)
 		}
 		buffers[worker], chunks[i] = found, slices.Clone(found)
-		o.Progress.Report("extract phrases", int64(end), int64(c.Len()))
+		o.Progress.Report("extract phrases", done.Add(int64(end-i*chunk)), int64(c.Len()))
 		return nil
 	})
 	return slices.Concat(chunks...), err

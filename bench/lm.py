@@ -101,7 +101,7 @@ def compare(data: Path, work: Path, repeats: int) -> None:
         rows.append(race(f"compile, {layout} / {structure}", compile_ours, [compile_theirs], 1))
         for name, text in texts.items():
             summaries = work / "tandem.scores", work / "kenlm.scores"
-            command = [tandem, "lm", "query", "--threads", "1", "-v", "summary", mine]
+            command: Command = [tandem, "lm", "query", "--threads", "1", "-v", "summary", mine]
             peers = [
                 Entry([query, "-v", "summary", "-l", load, other], other, text, summaries[1])
                 for load in ("populate", "read")  # read copies the model into huge pages

@@ -26,6 +26,9 @@ type arpaSpellings struct {
 	offsets []int
 }
 
+// wideCopy bytes are copied in one instruction, which is faster than a copy of the exact length.
+const wideCopy = 16
+
 func spellForARPA(v *vocabulary) (*arpaSpellings, error) {
 	s := &arpaSpellings{offsets: make([]int, 1, v.len()+1)}
 	for w := range Word(v.len()) {
@@ -39,6 +42,7 @@ func spellForARPA(v *vocabulary) (*arpaSpellings, error) {
 		s.text = append(append(s.text, token...), ' ')
 		s.offsets = append(s.offsets, len(s.text))
 	}
+	s.text = slices.Grow(s.text, wideCopy)
 	return s, nil
 }
 
@@ -83,7 +87,13 @@ func (s *arpaSpellings) appendLines(out []byte, b *block, withBackoffs bool, num
 	for i, prob := range b.probs {
 		out = append(appendNumber(out, prob), '\t')
 		for _, w := range b.ngram(i) {
-			out = append(out, s.text[s.offsets[w]:s.offsets[w+1]]...)
+			word, at := s.text[s.offsets[w]:s.offsets[w+1]], len(out)
+			if len(word) <= wideCopy && at+wideCopy <= cap(out) {
+				*(*[wideCopy]byte)(out[at : at+wideCopy]) = [wideCopy]byte(word[:wideCopy])
+				out = out[:at+len(word)]
+			} else {
+				out = append(out, word...)
+			}
 		}
 		if withBackoffs {
 			out[len(out)-1] = '\t'

@@ -87,7 +87,7 @@ func (m *Model) score(b *batch, size int) {
 			hit, opened = hit+1-missed, opened+missed
 		}
 		for _, i := range open[:opened] {
-			b.results[i].Score += below.float(b.nodes[i], &below.backoff)
+			b.results[i].Score += below.backoff.value(below.get(b.nodes[i], below.backoff.field))
 			b.nodes[i] = below.suffixOf(b.nodes[i])
 		}
 		if n > 1 {
@@ -96,7 +96,7 @@ func (m *Model) score(b *batch, size int) {
 		wasShort := short
 		for _, i := range hits[:hit] {
 			node := b.found[i]
-			b.results[i] = Result{b.results[i].Score + l.float(node, &l.prob), int32(n)}
+			b.results[i] = Result{b.results[i].Score + l.prob.value(l.get(node, l.prob.field)), int32(n)}
 			drop := uint32(1 - l.get(node, l.extends))
 			b.nodes[i], b.lengths[i] = node^(node^l.suffixOf(node))&-drop, uint32(n)-drop
 			shortened[lane(short)] = i

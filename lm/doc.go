@@ -45,7 +45,9 @@ func (b *block) len() int { return len(b.probs) }
 func (b *block) ngram(i int) []Word { return b.words[i*b.order : (i+1)*b.order] }
 
 func (b *block) add(ngram []Word, prob, backoff float32) {
-	b.words = append(b.words, ngram...)
+	for _, w := range ngram { // too short for a call to copy
+		b.words = append(b.words, w)
+	}
 	b.probs = append(b.probs, prob)
 	b.backoffs = append(b.backoffs, backoff)
 }

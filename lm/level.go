@@ -80,10 +80,11 @@ func (l *level) set(node uint32, f field, value uint64) {
 	le.PutUint64(at, le.Uint64(at)&^(f.mask<<(bit&7))|value&f.mask<<(bit&7))
 }
 
-func (l *level) float(node uint32, c *column) float32 {
-	code := l.get(node, c.field)
+func (l *level) float(node uint32, c *column) float32 { return c.value(l.get(node, c.field)) }
+
+func (c *column) value(code uint64) float32 {
 	if len(c.book) > 0 {
-		return math.Float32frombits(le.Uint32(c.book[min(4*int(code), len(c.book)-4):]))
+		code = uint64(le.Uint32(c.book[min(4*int(code), len(c.book)-4):]))
 	}
 	return math.Float32frombits(uint32(code) + c.base)
 }

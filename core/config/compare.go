@@ -79,6 +79,9 @@ func (e *expander) pairBaselines(x *Expansion) error {
 	pools := map[string]*pool{}
 	wanted, found := false, false
 	for _, v := range x.Variants {
+		if v.Has("test") && len(v.List("test")) == 0 {
+			continue // a helper
+		}
 		value := v.Get("baseline")
 		if v.AgainstBest = value == "best" && e.byName[itemName{System, "best"}] == nil; v.AgainstBest || value == nil || value == false {
 			continue
@@ -159,7 +162,7 @@ choices:
 				continue
 			} else if own == nil {
 				lacking = param.Name
-			} else if !same(own, param.Value()) {
+			} else if !same(own, param.Value) {
 				continue choices
 			}
 		}

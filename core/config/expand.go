@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -132,7 +133,7 @@ func (e *expander) expand(it *Item) (*Expansion, error) {
 				keys[key] = keys[key] || v.get(key) != nil
 			}
 		}
-		if !it.sweep.excludes(v.get) && !e.vars.excludes(v.Params) {
+		if !it.sweep.excludes(&e.vars, v.Params, v.get) && !e.vars.excludes(v.Params) {
 			x.Variants = append(x.Variants, v)
 			e.variants++
 		}
@@ -182,10 +183,14 @@ func (e *expander) assign(it *Item, values map[string]any, params Params, yield 
 		return nil
 	}
 
+	for i, p := range params {
+		params[i].Value = fill.value(p.Axis.Values[p.Index], parts(p.Axis.Key))
+	}
 	table := it.table.With(filled)
 	refs, err := e.link(it.Section, table)
 	// An engine that does not exist explains more than the variables that it might have defined.
-	if mistake, ok := err.(*Error); fill.err != nil && (!ok || !strings.HasSuffix(mistake.Key, ".engine") || fill.at[0] == "engine") { //nolint:errorlint // never wrapped
+	mistake, _ := errors.AsType[*Error](err)
+	if noEngine := mistake != nil && strings.HasSuffix(mistake.Key, ".engine"); fill.err != nil && !noEngine {
 		return table.errorAt(fill.at, fill.err)
 	} else if err != nil {
 		return err

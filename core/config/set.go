@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,9 @@ func (s *source) set(text string) error {
 	}
 	f.key = keys[0]
 	value, err := parseValue(literal)
+	if err == nil {
+		err = s.checkItem(f.key)
+	}
 	if err == nil {
 		err = put(s.values, f.key, value)
 	}
@@ -70,6 +74,15 @@ func splitOwner(key []string) (owner, rest []string) {
 		return key[:2], key[2:]
 	}
 	return nil, nil
+}
+
+// checkItem refuses a key of an item that does not exist. A flag makes a new item only as a whole table.
+func (s *source) checkItem(key []string) error {
+	if owner, _ := splitOwner(key); len(owner) < 2 || lookup(s.values, owner) != nil {
+		return nil
+	}
+	section, _ := s.values[key[0]].(map[string]any)
+	return fmt.Errorf("there is no [%s.%s]%s", key[0], key[1], Suggest(key[1], slices.Collect(maps.Keys(section))))
 }
 
 // checkSetVars refuses a flag that sets a variable which nothing mentions: it would have no effect.

@@ -23,10 +23,8 @@ type Param struct {
 	Name  string // the axis's key, after its owner's name if the variant has two axes with that key
 	Axis  *Axis
 	Index int
+	Value any // Axis.Values[Index], with its variables filled in
 }
-
-// Value returns the parameter's value.
-func (p Param) Value() any { return p.Axis.Values[p.Index] }
 
 // Params tell a variant from the others of its item: its own axes first, then those that it inherits.
 type Params []Param
@@ -35,7 +33,7 @@ type Params []Param
 func (ps Params) String() string {
 	entries := make([]string, len(ps))
 	for i, p := range ps {
-		entries[i] = p.Name + "=" + Format(p.Value())
+		entries[i] = p.Name + "=" + Format(p.Value)
 	}
 	return strings.Join(entries, ",")
 }
@@ -53,7 +51,7 @@ func (ps Params) on(axis *Axis) (Param, bool) {
 func (ps Params) value(name string) any {
 	for _, p := range ps {
 		if p.Name == name {
-			return p.Value()
+			return p.Value
 		}
 	}
 	return nil
@@ -123,6 +121,8 @@ func (c *Config) readSweep(owner Table, it *Item) (sweep, error) {
 		values, _ := lists[key].([]any)
 		if len(values) == 0 || slices.Contains(strings.Split(key, "."), "") {
 			return s, s.table.Errorf(key, "want a key and a list of one or more values, not %s", protocol.Format(lists[key]))
+		} else if first := parts(key)[0]; first == "sweep" || first == "select" && it != nil {
+			return s, s.table.Errorf(key, "%s cannot be swept", first)
 		} else if owner.Has(key) && (it == nil || !Subtable.Accepts(owner.Get(key))) {
 			return s, s.table.Errorf(key, "%s is both set and swept", key)
 		}
@@ -151,7 +151,8 @@ func (s sweep) checkExcludedValues() error {
 	for _, rule := range s.exclude {
 		for _, axis := range s.axes {
 			value, named := rule[axis.Key]
-			if !named || slices.ContainsFunc(axis.Values, func(v any) bool { return same(v, value) }) {
+			if !named || slices.ContainsFunc(axis.Values, func(v any) bool { return same(v, value) }) ||
+				placeholder.MatchString(Format(value)+Format(axis.Values)) {
 				continue
 			}
 			key := s.table.origin(parts(axis.Key))
@@ -163,9 +164,12 @@ func (s sweep) checkExcludedValues() error {
 	return nil
 }
 
-// excludes reports whether a rule matches the values that get returns.
-func (s sweep) excludes(get func(key string) any) bool {
-	return slices.ContainsFunc(s.exclude, func(rule map[string]any) bool { return matches(rule, get) })
+// excludes reports whether a rule, with its variables filled in, matches the values that get returns.
+func (s sweep) excludes(vars *vars, params Params, get func(key string) any) bool {
+	return slices.ContainsFunc(s.exclude, func(rule map[string]any) bool {
+		fill := filling{vars: vars, params: params}
+		return matches(fill.table(rule, nil), get) && fill.open == nil
+	})
 }
 
 func matches(rule map[string]any, get func(key string) any) bool {

@@ -54,10 +54,10 @@ func (v *vars) names() []string {
 
 // excludes reports whether [vars] rules out the values that params gives to variables.
 func (v *vars) excludes(params Params) bool {
-	return v.sweep.excludes(func(name string) any {
+	return v.sweep.excludes(v, params, func(name string) any {
 		for _, p := range params {
 			if p.Axis.Owner == nil && p.Axis.Key == name {
-				return p.Value()
+				return p.Value
 			}
 		}
 		return v.fixed[name]
@@ -132,7 +132,7 @@ func (f *filling) variable(name string, key []string) any {
 			}
 			return ""
 		}
-		value = p.Value()
+		value = p.Axis.Values[p.Index]
 	}
 	switch {
 	case f.err != nil:

@@ -21,7 +21,7 @@ import (
 	"github.com/tandem-mt/tandem/core/protocol"
 )
 
-// Without a terminal, a running step reports at these times after its start, each twice as long as the last.
+// Without a terminal, a running step reports after pauses that double from firstReport to longestSilent.
 const (
 	firstReport   = 5 * time.Second
 	longestSilent = 2 * time.Minute
@@ -115,17 +115,16 @@ func (d *Display) Waiting(step *plan.Step) {
 // Ended replaces a step's bar by a line.
 func (d *Display) Ended(step *plan.Step, err error) {
 	d.ended++
-	took := ""
-	if t := d.running[step]; t != nil {
+	var took time.Duration
+	t := d.running[step]
+	if t != nil {
 		delete(d.running, step)
 		close(t.stop)
 		t.reporter.Wait()
 		if t.bar != nil {
 			t.bar.Abort(true)
 		}
-		took = " in " + Duration(time.Since(t.started))
-	} else if err == nil {
-		return // it was in the store after all
+		took = time.Since(t.started)
 	}
 	switch {
 	case errors.Is(err, context.Canceled):
@@ -133,13 +132,14 @@ func (d *Display) Ended(step *plan.Step, err error) {
 	case err != nil:
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		d.Printf("[%d/%d] %s: FAILED: %s", d.ended, d.total, step.Name, cause)
-	default:
-		d.Printf("[%d/%d] %s: done%s", d.ended, d.total, step.Name, took)
+	case t == nil: // it was in the store after all
+	case !step.Scores() || took > firstReport: // a line for every quick score would bury the rest
+		d.Printf("[%d/%d] %s: done in %s", d.ended, d.total, step.Name, duration(took))
 	}
 }
 
-// Duration writes a time span to the precision that people care about.
-func Duration(d time.Duration) string {
+// duration writes a time span to the precision that people care about.
+func duration(d time.Duration) string {
 	if d < 10*time.Second {
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	}

@@ -61,7 +61,7 @@ func (t *task) advance(stage string, now mark, total int64) {
 func (t *task) status(now time.Time) string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	running := Duration(now.Sub(t.started).Round(time.Second)) + " so far"
+	running := now.Sub(t.started).Round(time.Second).String() + " so far"
 	switch {
 	case t.latest.at.IsZero():
 		return running

@@ -126,7 +126,7 @@ func (e *experiment) run(ctx context.Context) error {
 	state := e.plan.Survey(e.store)
 	var summary scheduler.Summary
 	if left := state.Left(); left > 0 {
-		fmt.Fprintf(e.Stderr, "%s: up to %d of %d steps to run, with --threads %d\n", e.name, left, len(e.plan.Steps), e.Threads)
+		fmt.Fprintf(e.Stderr, "%s: %d to run and %d done, with --threads %d\n", e.name, left, len(e.plan.Steps)-left, e.Threads)
 		// What an earlier config left goes first, so that it cannot pass for current if this run is killed.
 		if err := publish.Sync(ctx, e.Out, e.outputs(state), e.notify); err != nil {
 			return err

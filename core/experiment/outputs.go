@@ -53,7 +53,7 @@ func newLayout(p *plan.Plan) layout {
 func paramText(params config.Params, escape func(string) string) string {
 	var entries []string
 	for _, p := range slices.SortedFunc(slices.Values(params), func(a, b config.Param) int { return strings.Compare(a.Name, b.Name) }) {
-		entries = append(entries, escape(p.Name)+"="+escape(config.Format(p.Value())))
+		entries = append(entries, escape(p.Name)+"="+escape(config.Format(p.Value)))
 	}
 	return strings.Join(entries, ",")
 }

@@ -166,8 +166,8 @@ func (g *gatherer) compare(row *report.Row, system *plan.System, planned *plan.S
 func variant(v *config.Variant) report.Variant {
 	params := map[string]any{}
 	for _, p := range v.Params {
-		if params[p.Name] = p.Value(); isFloat(p.Value()) {
-			params[p.Name] = json.Number(config.Format(p.Value())) // 1.0 as in the folder's name, not 1
+		if params[p.Name] = p.Value; isFloat(p.Value) {
+			params[p.Name] = json.Number(config.Format(p.Value)) // 1.0 as in the folder's name, not 1
 		}
 	}
 	return report.Variant{System: v.Item.Name, Params: params, ParamText: v.Params.String()}

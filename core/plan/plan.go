@@ -105,6 +105,11 @@ func (s *Step) hash(as func(Artifact) string) string {
 	return store.Hash([]any{s.recipe, s.render(as)})
 }
 
+// Scores reports whether the step only scores or compares translations.
+func (s *Step) Scores() bool {
+	return s.recipe.Kind == protocol.Metric || s.recipe.Operation == "choose" && s.recipe.Kind == ""
+}
+
 // Run carries out a task that [State.Task] made for this step, and checks what it wrote.
 func (s *Step) Run(ctx context.Context, task protocol.Task, monitor protocol.Monitor) error {
 	return s.run(ctx, task, monitor)

@@ -202,6 +202,9 @@ func (w *Work) Commit(name string, took time.Duration) (*Result, error) {
 func (w *Work) Close() {
 	w.Log.Close()
 	w.lock.Close()
+	if _, err := os.Stat(w.store.work(w.key)); errors.Is(err, fs.ErrNotExist) {
+		os.Remove(w.lock.Path()) // whoever holds it from now on finds the result
+	}
 }
 
 func syncFile(path string) error {

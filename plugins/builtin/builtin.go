@@ -11,7 +11,7 @@ import (
 
 // Components returns every built-in component. It loads nothing.
 func Components() []sdk.Component {
-	engines := []sdk.Component{smtComponent()}
+	engines := []sdk.Component{smtComponent(), neural()}
 	return slices.Concat(engines, metrics(), noises())
 }
 

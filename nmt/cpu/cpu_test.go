@@ -1,0 +1,231 @@
+package cpu
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/tandem-mt/tandem/nmt/kernel"
+)
+
+// rig is a back end with a source of random operands.
+type rig struct {
+	*Backend
+	t      *testing.T
+	random *rand.Rand
+}
+
+func eachSet(t *testing.T, test func(r rig)) {
+	for _, set := range InstructionSets() {
+		t.Run(set, func(t *testing.T) {
+			b, err := New(set, func() int { return 3 })
+			if err != nil {
+				t.Fatal(err)
+			}
+			test(rig{b, t, rand.New(rand.NewPCG(1, 2))})
+		})
+	}
+}
+
+// matrix returns a random view into a wider matrix, so that strides and offsets are exercised.
+func (r rig) matrix(rows, cols int) kernel.Matrix {
+	m := kernel.New(r, kernel.Float32, rows, cols+3)
+	for i, data := 0, floats(m).data; i < len(data); i++ {
+		data[i] = float32(r.random.NormFloat64())
+	}
+	return m.ColSlice(1, cols+1)
+}
+
+func (r rig) ints(cols int, values ...int32) kernel.Matrix {
+	m := kernel.New(r, kernel.Int32, len(values)/cols, cols)
+	r.WriteInts(m, values)
+	return m
+}
+
+func (r rig) values(m kernel.Matrix) []float32 {
+	out := make([]float32, m.Rows*m.Cols)
+	r.ReadFloats(out, m)
+	return out
+}
+
+func at(m kernel.Matrix, i, j int) float64 {
+	return float64(m.Buffer.(*buffer).floats[m.Offset+i*m.Stride+j])
+}
+
+// expect compares every element of m with a float64 calculation.
+func (r rig) expect(name string, m kernel.Matrix, tolerance float64, want func(i, j int) float64) {
+	r.t.Helper()
+	for i := range m.Rows {
+		for j := range m.Cols {
+			if got, want := at(m, i, j), want(i, j); !(math.Abs(got-want) <= tolerance) {
+				r.t.Fatalf("%s: element (%d, %d) is %g, want %g", name, i, j, got, want)
+			}
+		}
+	}
+}
+
+func logSumExp(n int, x func(int) float64) (sum float64) {
+	for i := range n {
+		sum += math.Exp(x(i))
+	}
+	return math.Log(sum)
+}
+
+func TestProduct(t *testing.T) {
+	eachSet(t, func(r rig) {
+		for _, shape := range [][3]int{{1, 1, 1}, {7, 65, 3}, {5, 1100, 290}, {103, 37, 530}} {
+			for variant := range 8 {
+				m, n, k := shape[0], shape[1], shape[2]
+				p := kernel.Product{C: r.matrix(m, n), A: r.matrix(m, k), B: r.matrix(k, n), TransA: variant&1 > 0, TransB: variant&2 > 0}
+				a, b := func(i, l int) float64 { return at(p.A, i, l) }, func(l, j int) float64 { return at(p.B, l, j) }
+				if p.TransA {
+					p.A, a = r.matrix(k, m), func(i, l int) float64 { return at(p.A, l, i) }
+				}
+				if p.TransB {
+					p.B, b = r.matrix(n, k), func(l, j int) float64 { return at(p.B, j, l) }
+				}
+				before := r.values(p.C)
+				if p.Accumulate = variant&4 > 0; !p.Accumulate {
+					p.B, p.Bias, p.Epilogue.Residual = r.Constant(p.B), r.matrix(1, n), r.matrix(m, n)
+				}
+				r.Product(p)
+				r.expect(fmt.Sprint(shape, variant), p.C, 1e-3, func(i, j int) (sum float64) {
+					for l := range k {
+						sum += a(i, l) * b(l, j)
+					}
+					if p.Accumulate {
+						return sum + float64(before[i*n+j])
+					}
+					return sum + at(p.Bias, 0, j) + at(p.Epilogue.Residual, i, j)
+				})
+			}
+		}
+	})
+}
+
+func TestLayerNorm(t *testing.T) {
+	eachSet(t, func(r rig) {
+		const width = 21
+		n, y := kernel.LayerNorm{X: r.matrix(70, width), Gain: r.matrix(1, width), Bias: r.matrix(1, width), Epsilon: 0.01}, r.matrix(70, width)
+		r.LayerNorm(n, y)
+		r.expect("layer norm", y, 1e-5, func(i, j int) float64 {
+			var mean, square float64
+			for l := range width {
+				mean, square = mean+at(n.X, i, l)/width, square+at(n.X, i, l)*at(n.X, i, l)/width
+			}
+			return (at(n.X, i, j)-mean)/math.Sqrt(square-mean*mean+0.01)*at(n.Gain, 0, j) + at(n.Bias, 0, j)
+		})
+	})
+}
+
+func TestAttention(t *testing.T) {
+	eachSet(t, func(r rig) {
+		const rows, split, heads, size = 80, 3, 2, 9
+		for _, causal := range []bool{false, true} {
+			a := kernel.Attention{
+				Q: r.matrix(rows, heads*size), K: r.matrix(rows, heads*size), V: r.matrix(rows, heads*size), Heads: heads, Causal: causal,
+				Spans: r.ints(kernel.SpanCols, 0, split, 0, split, split, rows-split, split, rows-split),
+			}
+			y := r.matrix(rows, heads*size)
+			r.Attention(a, y)
+			r.expect(fmt.Sprint("causal ", causal), y, 1e-5, func(i, j int) (sum float64) {
+				from, to := 0, split
+				if i >= split {
+					from, to = split, rows
+				}
+				if causal {
+					to = i + 1
+				}
+				score := func(key int) (s float64) {
+					for l := j / size * size; l < (j/size+1)*size; l++ {
+						s += at(a.Q, i, l) * at(a.K, from+key, l) / math.Sqrt(size)
+					}
+					return s
+				}
+				normaliser := logSumExp(to-from, score)
+				for key := range to - from {
+					sum += math.Exp(score(key)-normaliser) * at(a.V, from+key, j)
+				}
+				return sum
+			})
+		}
+	})
+}
+
+func TestCrossEntropyAndTopK(t *testing.T) {
+	eachSet(t, func(r rig) {
+		const vocabulary, k = 333, 7
+		logits, work, gold := r.matrix(3, vocabulary), r.matrix(3, vocabulary), []int32{0, 100, 332}
+		row := floats(logits).row(1)
+		row[300], row[5], row[70] = 9, 9, 9
+		logProb := func(i, j int) float64 {
+			return at(logits, i, j) - logSumExp(vocabulary, func(l int) float64 { return at(logits, i, l) })
+		}
+
+		r.Copy(work, logits)
+		c := kernel.CrossEntropy{Logits: work, Gold: r.ints(1, gold...), Smoothing: 0.2, Losses: r.matrix(3, 2)}
+		r.CrossEntropy(c)
+		r.expect("losses", c.Losses, 1e-5, func(i, j int) (loss float64) {
+			smoothing := []float64{0.2, 0}[j]
+			for l := range vocabulary {
+				loss -= smoothing / vocabulary * logProb(i, l)
+			}
+			return loss - (1-smoothing)*logProb(i, int(gold[i]))
+		})
+
+		r.Copy(work, logits)
+		tokens, logProbs := kernel.New(r, kernel.Int32, 3, k), r.matrix(3, k)
+		r.TopK(work, tokens, logProbs)
+		r.expect("top k", logProbs, 1e-5, func(i, j int) float64 {
+			order := make([]int, vocabulary)
+			for l := range order {
+				order[l] = l
+			}
+			slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(at(logits, i, b), at(logits, i, a)) })
+			if got := ints(tokens).row(i)[j]; int(got) != order[j] {
+				r.t.Errorf("row %d has token %d at rank %d, want %d", i, got, j, order[j])
+			}
+			return logProb(i, order[j])
+		})
+	})
+}
+
+func TestDropoutMasksAreIndependentAndUnbiased(t *testing.T) {
+	eachSet(t, func(r rig) {
+		const rate, n = 0.3, 100_000
+		mask := func(seed int32, stream uint32, row int) []float32 {
+			d := r.dropout(kernel.Dropout{Rate: rate, Seed: r.ints(1, seed), Stream: stream})
+			return d.apply(make([]float32, n), slices.Repeat([]float32{1}, n), row)
+		}
+		base := mask(1, 1, 0)
+		// An unbiased mask has the mean 1, and so has the product of two independent ones.
+		for name, other := range map[string][]float32{
+			"ones": slices.Repeat([]float32{1}, n), "seed": mask(2, 1, 0), "stream": mask(1, 2, 0), "row": mask(1, 1, 1), "column": base[1:],
+		} {
+			if mean := r.simd.Dot(other, base) / n; mean < 0.985 || mean > 1.015 {
+				r.t.Errorf("%s: mean %f", name, mean)
+			}
+		}
+	})
+}
+
+func TestAdam(t *testing.T) {
+	eachSet(t, func(r rig) {
+		const n = 40_001
+		a := kernel.Adam{
+			Weights: r.matrix(1, n), Grad: r.matrix(1, n), First: r.matrix(1, n), Average: r.matrix(1, n),
+			Second: kernel.New(r, kernel.Float32, 1, n), Beta1: 0.9, Beta2: 0.75, Schedule: r.matrix(1, 3),
+		}
+		r.WriteFloats(a.Schedule, []float32{0.01, 0.1, 0.25})
+		w, g, m, average := r.values(a.Weights), r.values(a.Grad), r.values(a.First), r.values(a.Average)
+		r.Adam(a)
+		r.expect("weights", a.Weights, 1e-5, func(_, j int) float64 {
+			return float64(w[j]) - 0.01*float64(0.9*m[j]+0.1*g[j])/(math.Abs(float64(g[j]))/2+0.1)
+		})
+		r.expect("average", a.Average, 1e-5, func(_, j int) float64 { return 0.75*float64(average[j]) + 0.25*at(a.Weights, 0, j) })
+		r.expect("gradient", a.Grad, 0, func(int, int) float64 { return 0 })
+	})
+}

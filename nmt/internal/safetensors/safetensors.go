@@ -1,0 +1,135 @@
+// Package safetensors reads and writes float32 tensors in Hugging Face's safetensors format: the
+// length of a JSON header, the header, and then the tensors' little-endian data.
+package safetensors
+
+import (
+	"bufio"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+)
+
+const (
+	metadataKey = "__metadata__"
+	dtype       = "F32"
+	maxHeader   = 100_000_000 // the format's own limit
+)
+
+// Tensor is a row-major array.
+type Tensor struct {
+	Shape []int
+	Data  []float32
+}
+
+// File is what a safetensors file holds.
+type File struct {
+	Tensors  map[string]Tensor
+	Metadata map[string]string
+}
+
+type entry struct {
+	Dtype   string `json:"dtype"`
+	Shape   []int  `json:"shape"`
+	Offsets [2]int `json:"data_offsets"`
+}
+
+// Write replaces the file at path, which a crash leaves either old or new.
+func Write(path string, file File) error {
+	names, entries, offset := slices.Sorted(maps.Keys(file.Tensors)), map[string]any{}, 0
+	for _, name := range names {
+		t := file.Tensors[name]
+		entries[name] = entry{dtype, t.Shape, [2]int{offset, offset + 4*len(t.Data)}}
+		offset += 4 * len(t.Data)
+	}
+	if file.Metadata != nil {
+		entries[metadataKey] = file.Metadata
+	}
+	header, err := json.Marshal(entries)
+	if err != nil {
+		return err
+	}
+	for len(header)%8 != 0 {
+		header = append(header, ' ')
+	}
+
+	out, err := os.Create(path + ".part")
+	if err != nil {
+		return err
+	}
+	w := bufio.NewWriterSize(out, 1<<20)
+	err = errors.Join(binary.Write(w, binary.LittleEndian, uint64(len(header))), binary.Write(w, binary.LittleEndian, header))
+	for _, name := range names {
+		for chunk := range slices.Chunk(file.Tensors[name].Data, 1<<16) {
+			if err == nil {
+				err = binary.Write(w, binary.LittleEndian, chunk)
+			}
+		}
+	}
+	if err == nil {
+		err = errors.Join(w.Flush(), out.Sync())
+	}
+	if err := errors.Join(err, out.Close()); err != nil {
+		return errors.Join(err, os.Remove(out.Name()))
+	}
+	return os.Rename(out.Name(), path)
+}
+
+// Read loads a whole file.
+func Read(path string) (File, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return File{}, err
+	}
+	file, err := parse(content)
+	if err != nil {
+		return File{}, fmt.Errorf("%s is damaged or no safetensors file: %w", path, err)
+	}
+	return file, nil
+}
+
+func parse(content []byte) (File, error) {
+	if len(content) < 8 || binary.LittleEndian.Uint64(content) > uint64(min(len(content)-8, maxHeader)) {
+		return File{}, errors.New("the header is cut short")
+	}
+	end := 8 + binary.LittleEndian.Uint64(content)
+	var entries map[string]json.RawMessage
+	if err := json.Unmarshal(content[8:end], &entries); err != nil {
+		return File{}, err
+	}
+	file, data := File{Tensors: map[string]Tensor{}}, content[end:]
+	unclaimed := len(data)
+	for name, raw := range entries {
+		if name == metadataKey {
+			if err := json.Unmarshal(raw, &file.Metadata); err != nil {
+				return File{}, err
+			}
+			continue
+		}
+		var e entry
+		if err := json.Unmarshal(raw, &e); err != nil {
+			return File{}, err
+		}
+		if e.Dtype != dtype {
+			return File{}, fmt.Errorf("tensor %s has the type %q, not %s", name, e.Dtype, dtype)
+		}
+		from, to, bytes := e.Offsets[0], e.Offsets[1], 4.0 // a float cannot overflow
+		for _, n := range e.Shape {
+			bytes *= float64(max(n, 0))
+		}
+		if from < 0 || to < from || to > len(data) || bytes != float64(to-from) || to-from > unclaimed {
+			return File{}, fmt.Errorf("tensor %s does not fit the data", name)
+		}
+		unclaimed -= to - from
+		values := make([]float32, (to-from)/4)
+		for i := range values {
+			values[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[from+4*i:]))
+		}
+		file.Tensors[name] = Tensor{e.Shape, values}
+	}
+	return file, nil
+}

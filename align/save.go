@@ -5,6 +5,7 @@ package align
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -105,6 +106,20 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 	}
 	n, err := w.Write(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
 	return int64(n), err
+}
+
+// Save writes the model to a file, which is replaced only once the new one is complete.
+func (m *Model) Save(path string) error {
+	file, err := os.Create(path + "." + rand.Text()[:8] + ".tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = m.WriteTo(file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
 }
 
 // Load reads the model in a file.

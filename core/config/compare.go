@@ -41,7 +41,7 @@ func (x *Expansion) group() error {
 		}
 		byRest[id].Candidates = append(byRest[id].Candidates, v)
 	}
-	if !slices.Contains(swept, over) {
+	if !slices.Contains(swept, over) && !first.Has(over) { // a flag may have fixed it
 		return first.Errorf("select.over", "%q is not swept%s", over, Suggest(over, swept))
 	}
 	// Some values of the key may bring axes that others lack, as a noisy corpus does beside a clean one.

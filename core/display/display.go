@@ -62,6 +62,9 @@ func (d *Display) Close() {
 func (d *Display) Printf(format string, args ...any) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
+	if d.bars != nil {
+		format = "\r" + format // the echo of Ctrl-C moves the cursor
+	}
 	fmt.Fprintf(d.out, format+"\n", args...)
 }
 

@@ -82,6 +82,10 @@ baseline = "a"
 		l.equal(row.TunedOnTest, row.System == "a")
 	}
 	l.contains(l.stdout.String(), "selected, tuned on this set")
+
+	l.run(config, "data.dev.head=9")
+	l.contains(l.scores(), "child [] test=100")
+	l.contains(l.stderr.String(), "dev: head: warning: the corpus is shorter than its head")
 }
 
 func TestBestIsTheBaselineOfEachMetric(t *testing.T) {
@@ -256,6 +260,8 @@ func TestRefusals(t *testing.T) {
 		{config: system, file: "test.en", text: "a\nb\n\xff\nd\n", badData: true, want: `x.toml:6: data.test: test.en:3: invalid UTF-8`},
 		{config: system, file: "train.de", text: "\n\n \n\n", badData: true, want: `train.de holds no text`},
 		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "a\tb\nc\n", badData: true, want: `b.tsv:2: the row has 1 columns and the first has 2`},
+		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "Title\t\nen\tde\na\tb\n", badData: true, want: `b.tsv:2: the row looks like a header`},
+		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "\"de\"\t\"en\"\n", badData: true, want: `b.tsv:1: the cells are in quotes`},
 		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "de\teng\na\tb\n", badData: true, want: `b.tsv:1: the row ["de" "eng"] may be a header`},
 	} {
 		t.Run(c.want, func(t *testing.T) {

@@ -130,6 +130,9 @@ func (e excerpt) bounds(total int) (start, end int, err error) {
 	if end = total; e.take != nil {
 		end = start + count(e.take, total)
 	}
+	if !e.shuffled {
+		end = min(end, total) // a head is all of a shorter corpus
+	}
 	if end > total || start >= total {
 		err = fmt.Errorf("the corpus has only %d lines", total)
 	}
@@ -153,7 +156,7 @@ func (b *builder) excerpt(v *config.Variant, name string, from *dataset, e excer
 	return d
 }
 
-func (e excerpt) run(ctx context.Context, task protocol.Task, _ protocol.Monitor) error {
+func (e excerpt) run(ctx context.Context, task protocol.Task, monitor protocol.Monitor) error {
 	total, err := copyLines(ctx, io.Discard, fileLines(task.Inputs[column(0)].Path))
 	if err != nil {
 		return err
@@ -161,6 +164,9 @@ func (e excerpt) run(ctx context.Context, task protocol.Task, _ protocol.Monitor
 	start, end, err := e.bounds(total)
 	if err != nil {
 		return err
+	}
+	if !e.shuffled && count(e.take, total) > total {
+		monitor.Log.Warn("the corpus is shorter than its head, and is kept whole", "lines", total)
 	}
 	rank := func(line int) int { return line }
 	if e.shuffled {

@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,9 @@ import (
 	"github.com/tandem-mt/tandem/core/config"
 	"github.com/tandem-mt/tandem/core/protocol"
 )
+
+// headerRows is how far down a header is noticed, below a title.
+const headerRows = 10
 
 // tsv is a corpus in one file of tab-separated columns. Quotes are text.
 type tsv struct {
@@ -49,7 +53,7 @@ func (b *builder) table(v *config.Variant, codes []string) ([]*text, error) {
 func (t tsv) side(side int) lines {
 	return func(emit func([]byte) error) error {
 		var fields [][]byte
-		columns, row, width := t.columns, 0, 0
+		columns, row, first, width := t.columns, 0, 0, 0
 		return fileLines(t.path)(func(line []byte) (err error) {
 			if row++; len(bytes.TrimSpace(line)) == 0 {
 				return emit(nil)
@@ -59,8 +63,13 @@ func (t tsv) side(side int) lines {
 				var isHeader bool
 				if columns, isHeader, err = t.layout(fields); err != nil {
 					return fmt.Errorf("%s:%d: %w", t.path, row, err)
-				} else if width = len(fields); isHeader {
+				} else if first, width = row, len(fields); isHeader {
 					return nil
+				}
+			}
+			if row > first && row <= headerRows && t.header == nil {
+				if _, isHeader, _ := t.layout(fields); isHeader {
+					return fmt.Errorf("%s:%d: the row looks like a header; remove the rows above it, or set header = false", t.path, row)
 				}
 			}
 			if len(fields) != width {
@@ -100,6 +109,8 @@ func (t tsv) layout(first [][]byte) (columns []int, isHeader bool, _ error) {
 		return nil, false, fmt.Errorf("the row has %d tab-separated columns for %d languages; columns = […] picks from more", len(first), len(t.languages))
 	case slices.Max(columns) >= len(first):
 		return nil, false, fmt.Errorf("the row has only %d tab-separated columns", len(first))
+	case isHeader && bytes.HasPrefix(first[0], []byte{'"'}):
+		return nil, false, errors.New("the cells are in quotes, which Tandem would read as text; save the file without them")
 	case suspicious && !isHeader && t.header == nil:
 		return nil, false, fmt.Errorf("the row %q may be a header; set header = true or false", names)
 	}

@@ -2,15 +2,17 @@ package lm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"iter"
 	"slices"
 	"strconv"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/text"
 )
 
@@ -29,8 +31,8 @@ func ReadARPA(ctx context.Context, r io.Reader, name string) (*Model, error) {
 
 type arpaReader struct {
 	lines  *corpus.Reader
-	fields [][]byte // of the current line; none at the end of the file
-	counts []int    // as the header gives them
+	line   []byte // the current one without its margins; empty at the end of the file
+	counts []int  // as the header gives them
 
 	spellings *text.Vocab // as in the file
 	words     []Word      // by spelling
@@ -64,59 +66,44 @@ func readARPA(ctx context.Context, lines *corpus.Reader) (*Model, error) {
 
 // errorf describes a fault of the current line, unless reading itself has failed.
 func (r *arpaReader) errorf(format string, args ...any) error {
-	if err := r.lines.Err(); err != nil {
-		return err
-	}
-	return fmt.Errorf("%s:%d: %s", r.lines.Name(), r.lines.Line(), fmt.Sprintf(format, args...))
+	return cmp.Or(r.lines.Err(), r.errorAt(r.lines.Line(), fmt.Errorf(format, args...)))
 }
 
-// next moves to the next line that is not blank. Only spaces and tabs separate fields, since the
-// words of other programs' models may hold any other character.
+func (r *arpaReader) errorAt(line int, err error) error {
+	return fmt.Errorf("%s:%d: %w", r.lines.Name(), line, err)
+}
+
+// next moves to the next line that is not blank.
 func (r *arpaReader) next() {
-	for r.fields = r.fields[:0]; len(r.fields) == 0 && r.lines.Scan(); {
-		line, start := r.lines.Bytes(), 0
-		for i, c := range line {
-			if c <= ' ' && (c == ' ' || c == '\t') {
-				if i > start {
-					r.fields = append(r.fields, line[start:i])
-				}
-				start = i + 1
-			}
-		}
-		if start < len(line) {
-			r.fields = append(r.fields, line[start:])
-		}
+	for r.line = nil; len(r.line) == 0 && r.lines.Scan(); {
+		r.line = trimBlanks(r.lines.Bytes())
 	}
-}
-
-func (r *arpaReader) at(heading string) bool {
-	return len(r.fields) == 1 && string(r.fields[0]) == heading
 }
 
 // expect passes over a heading.
 func (r *arpaReader) expect(heading string) error {
-	if len(r.fields) == 0 {
+	if len(r.line) == 0 {
 		return r.errorf("the file is truncated: it ends before %s", heading)
 	}
-	if !r.at(heading) {
-		return r.errorf("expected %s but found %.60q", heading, r.lines.Bytes())
+	if string(r.line) != heading {
+		return r.errorf("expected %s but found %.60q", heading, r.line)
 	}
 	r.next()
 	return r.lines.Err()
 }
 
 func (r *arpaReader) header() error {
-	for r.next(); !r.at(`\data\`); r.next() { // any text may come first
-		if len(r.fields) == 0 {
+	for r.next(); string(r.line) != `\data\`; r.next() { // any text may come first
+		if len(r.line) == 0 {
 			return errors.Join(fmt.Errorf(`%s is not a language model: it has neither a binary header nor an ARPA \data\ line`, r.lines.Name()), r.lines.Err())
 		}
 	}
-	for r.next(); len(r.fields) > 0 && string(r.fields[0]) == "ngram"; r.next() {
+	for r.next(); bytes.HasPrefix(r.line, []byte("ngram")); r.next() {
 		n := len(r.counts) + 1
-		digits, inOrder := bytes.CutPrefix(bytes.Join(r.fields[1:], nil), fmt.Appendf(nil, "%d=", n))
+		digits, inOrder := bytes.CutPrefix(bytes.Join(bytes.Fields(r.line), nil), fmt.Appendf(nil, "ngram%d=", n))
 		count, err := strconv.ParseUint(string(digits), 10, 32)
 		if !inOrder || err != nil {
-			return r.errorf(`expected "ngram %d=COUNT", with a count up to 3 billion, but found %.60q`, n, r.lines.Bytes())
+			return r.errorf(`expected "ngram %d=COUNT", with a count up to 3 billion, but found %.60q`, n, r.line)
 		}
 		if n > MaxOrder {
 			return r.errorf("the order is over the limit of %d", MaxOrder)
@@ -129,51 +116,71 @@ func (r *arpaReader) header() error {
 	return nil
 }
 
-// section calls add at each line of the n-grams of order n.
-func (r *arpaReader) section(n int, add func(prob, backoff float32) error) error {
-	if err := r.expect(fmt.Sprintf(`\%d-grams:`, n)); err != nil {
-		return err
-	}
-	want, count := r.counts[n-1], 0
-	for ; len(r.fields) > 0 && r.fields[0][0] != '\\'; r.next() {
-		if count++; count > want {
-			return r.errorf("there are more %d-grams than the %d that the header gives", n, want)
+// A passage is a run of lines of n-grams.
+type passage struct {
+	text    []byte // each line ends in LF
+	numbers []int
+	*block  // once parsed
+}
+
+// section yields the lines of the n-grams of order n.
+func (r *arpaReader) section(n int) iter.Seq2[passage, error] {
+	return func(yield func(passage, error) bool) {
+		if err := r.expect(fmt.Sprintf(`\%d-grams:`, n)); err != nil {
+			yield(passage{}, err)
+			return
 		}
-		if len(r.fields) != n+1 && len(r.fields) != n+2 {
-			return r.errorf("expected a log probability, a %d-gram and perhaps a back-off weight but found %.60q", n, r.lines.Bytes())
-		}
-		prob, err := strconv.ParseFloat(string(r.fields[0]), 32)
-		if err != nil || math.IsNaN(prob) || prob > 0 {
-			return r.errorf("%.40q is not a log probability", r.fields[0])
-		}
-		var backoff float64
-		if len(r.fields) == n+2 {
-			backoff, err = strconv.ParseFloat(string(r.fields[n+1]), 32)
-			if err != nil || math.IsNaN(backoff) || math.IsInf(backoff, 1) {
-				return r.errorf("%.40q is not a back-off weight", r.fields[n+1])
+		var p passage
+		want, count := r.counts[n-1], 0
+		for ; len(r.line) > 0 && r.line[0] != '\\'; r.next() {
+			if count++; count > want {
+				yield(p, r.errorf("there are more %d-grams than the %d that the header gives", n, want))
+				return
+			}
+			p.text, p.numbers = append(append(p.text, r.line...), '\n'), append(p.numbers, r.lines.Line())
+			if len(p.numbers) == blockSize {
+				if !yield(p, nil) {
+					return
+				}
+				p = passage{text: make([]byte, 0, len(p.text)*9/8), numbers: make([]int, 0, blockSize)}
 			}
 		}
-		if err := add(float32(prob), float32(backoff)); err != nil {
-			return err
+		var err error
+		if count < want {
+			err = r.errorf("the file is truncated or its header is wrong: there are %d %d-grams, not %d", count, n, want)
 		}
+		yield(p, err)
 	}
-	if count < want {
-		return r.errorf("the file is truncated or its header is wrong: there are %d %d-grams, not %d", count, n, want)
+}
+
+// parse appends a passage's n-grams to a block.
+func (r *arpaReader) parse(p passage, b *block, number func(token []byte) (Word, error)) error {
+	parser, i := lineParser{ngram: make([]Word, b.order), number: number}, 0
+	for line := range bytes.Lines(p.text) {
+		prob, backoff, err := parser.parse(line[:len(line)-1])
+		if err != nil {
+			return r.errorAt(p.numbers[i], err)
+		}
+		b.add(parser.ngram, prob, backoff)
+		i++
 	}
 	return nil
 }
 
 func (r *arpaReader) unigrams() (*vocabulary, *block, error) {
-	b := &block{order: 1}
-	err := r.section(1, func(prob, backoff float32) error {
-		if int(r.spellings.AddBytes(r.fields[1])) < b.len() {
-			return r.errorf("the word %.60q is listed twice", r.fields[1])
+	b := newBlock(1)
+	for p, err := range r.section(1) {
+		if err == nil {
+			err = r.parse(p, b, func(token []byte) (Word, error) {
+				if int(r.spellings.AddBytes(token)) < b.len() {
+					return 0, fmt.Errorf("the word %.60q is listed twice", token)
+				}
+				return Unknown, nil // numbered below
+			})
 		}
-		b.add([]Word{Unknown}, prob, backoff)
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
+		if err != nil {
+			return nil, nil, err
+		}
 	}
 	names := markerNames()
 	if _, listed := r.spellings.ID(names[Unknown]); !listed {
@@ -203,33 +210,24 @@ func (r *arpaReader) unigrams() (*vocabulary, *block, error) {
 	return vocab, b, err
 }
 
+func (r *arpaReader) word(token []byte) (Word, error) {
+	id, listed := r.spellings.IDBytes(token)
+	if !listed {
+		return 0, fmt.Errorf("the word %.60q is not among the 1-grams", token)
+	}
+	return r.words[id], nil
+}
+
+// ngrams adds the section of order n to a model, parsing on all the cores that the process may use.
 func (r *arpaReader) ngrams(ctx context.Context, m *Model, n int) error {
-	b, ngram := newBlock(n), make([]Word, n)
-	var lines []int
-	flush := func() error {
-		err := m.add(ctx, b)
+	return parallel.Map(ctx, 0, r.section(n), func(_ int, p passage) (passage, error) {
+		p.block = newBlock(n)
+		return p, r.parse(p, p.block, r.word)
+	}, func(p passage) error {
+		err := m.add(ctx, p.block)
 		if at, ok := errors.AsType[duplicateError](err); ok {
-			return fmt.Errorf("%s:%d: %w", r.lines.Name(), lines[at], err)
+			return r.errorAt(p.numbers[at], err)
 		}
-		b.words, b.probs, b.backoffs, lines = b.words[:0], b.probs[:0], b.backoffs[:0], lines[:0]
 		return err
-	}
-	err := r.section(n, func(prob, backoff float32) error {
-		for i, token := range r.fields[1 : n+1] {
-			id, listed := r.spellings.IDBytes(token)
-			if !listed {
-				return r.errorf("the word %.60q is not among the 1-grams", token)
-			}
-			ngram[i] = r.words[id]
-		}
-		b.add(ngram, prob, backoff)
-		if lines = append(lines, r.lines.Line()); b.len() == blockSize {
-			return flush()
-		}
-		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return flush()
 }

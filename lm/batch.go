@@ -54,6 +54,13 @@ func (b *batch) setState(i int, s State) { b.nodes[i], b.lengths[i] = s.node, s.
 // A laneList is filled without branching: write at its length, and add 0 or 1 to that.
 type laneList [batchSize]lane
 
+func everyLane() (all laneList) {
+	for i := range all {
+		all[i] = lane(i)
+	}
+	return all
+}
+
 // score is [Model.Score] for the first size lanes. It goes through the orders from the top, so that
 // each loop works on one level, and it sorts lanes into lists instead of branching on what it finds.
 func (m *Model) score(b *batch, size int) {

@@ -105,10 +105,10 @@ func (m *Model) add(ctx context.Context, b *block) error {
 // locate finds the nodes of the contexts and suffixes of a batch of n-grams, a word at a time so
 // that their cache misses overlap. It fails if a level runs out of room.
 func (m *Model) locate(n int, words []Word, contexts, suffixes *batch) (ok bool) {
-	var all laneList
+	all := everyLane()
 	lanes := all[:len(words)/n]
 	for i := range lanes {
-		lanes[i], contexts.nodes[i] = lane(i), uint32(words[i*n])
+		contexts.nodes[i] = uint32(words[i*n])
 	}
 	extend := func(b *batch, length, column int) bool {
 		for i := range lanes {

@@ -1,142 +1,196 @@
 package lm
 
-// A shard holds the n-grams of order 2 and above whose last word but one lies in some range.
-type shard struct {
-	size    int           // tokens
-	records []chunk[Word] // until counted: for each token, itself and the words before it, latest first
-	orders  []shardOrder  // from bigrams up
-}
+import (
+	"cmp"
+	"context"
+	"slices"
+)
 
-// A shardOrder holds the n-grams of one order, sorted by their reversed context and then by word.
-type shardOrder struct {
-	histories chunk[history]
-	entries   chunk[entry]   // until smoothed
-	outcomes  chunk[outcome] // once smoothed: those that survive pruning
-	backoffs  chunk[float32] // once smoothed: of the histories that survive pruning
-	spans     chunk[span]    // once smoothed: how many of backoffs end in each word
-}
-
-// A history is the context of a run of n-grams.
-type history struct {
-	first  Word
-	suffix uint32 // the history one order down that lacks the first word
-	size   uint32 // n-grams
-}
-
-// An entry is the last word of an n-gram, with its counts.
-type entry struct {
-	word     Word
-	suffix   uint32 // the entry one order down that lacks the first word; a bigram's is its word
-	count    uint32 // occurrences
-	adjusted uint32 // distinct words before it; count at the top order or after Begin
-}
-
-// workingBytes is about the memory that count needs.
-func (s *shard) workingBytes(order int) int { return s.size * (4*order + 80) }
-
-// A row is one of a shard's records during sorting.
+// A row is one of a pile's records during sorting.
 type row struct {
-	record uint32 // its position in the shard
+	record uint32 // its position in the pile
 	entry  uint32 // its n-gram of the order last counted
 }
 
-// A sorter orders rows by one column of their records at a time.
-type sorter struct {
+// A layer holds the n-grams of one order while they are counted.
+type layer struct {
+	histories []history
+	entries   []entry
+	rows      []row    // sorted like the entries
+	spans     []uint32 // the number of rows of each history
+}
+
+// A counter turns a shard's records into entries.
+//
+// The rows start in the order of their last word. Each further order sorts the rows of each history
+// by the word before it, which keeps equal n-grams together.
+type counter struct {
+	store   *spill
+	opts    *Options
+	tallies []tally // by order
+
 	records     []Word // [record][order]
-	order       int
 	keys, spare []uint64
 }
 
-func (s *sorter) word(r row, column int) Word { return s.records[int(r.record)*s.order+column] }
+func (c *counter) word(r row, column int) Word { return c.records[int(r.record)*c.opts.Order+column] }
 
 // sort appends rows to sorted in the order of a column, keeping the order of equals.
-func (s *sorter) sort(sorted, rows []row, column int) []row {
+func (c *counter) sort(sorted, rows []row, column int) []row {
 	if len(rows) == 1 {
 		return append(sorted, rows[0])
 	}
-	s.keys = s.keys[:0]
+	c.keys = c.keys[:0]
 	for i, r := range rows {
-		s.keys = append(s.keys, uint64(s.word(r, column))<<32|uint64(i))
+		c.keys = append(c.keys, uint64(c.word(r, column))<<32|uint64(i))
 	}
-	s.keys, s.spare = sortHigh(s.keys, s.spare)
-	for _, key := range s.keys {
+	c.keys, c.spare = sortHigh(c.keys, c.spare)
+	for _, key := range c.keys {
 		sorted = append(sorted, rows[uint32(key)])
 	}
 	return sorted
 }
 
-// count turns the shard's records into entries, and returns a tally for each order and the bigrams.
-//
-// The rows start in the order of their last word. Each further order sorts the rows of each history
-// by the word before it, which keeps equal n-grams together.
-func (s *shard) count(store *spill, opts *Options) (tallies []tally, bigrams []entry, err error) {
-	by := sorter{records: make([]Word, 0, s.size*opts.Order), order: opts.Order, keys: make([]uint64, 0, s.size)}
-	for i := range s.records {
-		by.records = append(by.records, s.records[i].take(store)...)
+// count counts a shard, and returns its bigrams.
+func (c *counter) count(ctx context.Context, s *shard, words int) ([]entry, error) {
+	var bigrams layer
+	if s.size > c.opts.sortable() && s.words == 1 {
+		if err := c.countInParts(ctx, s, words, &bigrams); err != nil {
+			return nil, err
+		}
+	} else {
+		var unigrams layer
+		if err := c.load(s.pile, &unigrams); err != nil {
+			return nil, err
+		}
+		c.extend(2, &unigrams, &bigrams)
+		s.parts = append(s.parts, c.countPart(&bigrams, &unigrams))
 	}
-	if err := store.err(); err != nil {
-		return nil, nil, err
-	}
-	rows, next := make([]row, s.size), make([]row, 0, s.size)
-	for i := range rows {
-		rows[i] = row{uint32(i), uint32(by.records[i*opts.Order])}
-	}
-	rows, next = by.sort(next, rows, 0), rows
+	s.bigrams = c.finish(2, &bigrams)
+	return bigrams.entries, nil
+}
 
-	tallies = make([]tally, opts.Order+1)
-	finish := func(n int, histories []history, entries []entry) {
-		for _, e := range entries {
-			if tallies[n].add(e.adjusted); opts.keeps(n, e.count) {
-				tallies[n].kept++
-			}
+// load makes a pile's records the rows of one history, with their last words for entries.
+func (c *counter) load(p pile, into *layer) error {
+	c.records, c.keys = slices.Grow(c.records[:0], p.size*c.opts.Order), slices.Grow(c.keys[:0], p.size)
+	for i := range p.records {
+		c.records = append(c.records, p.records[i].take(c.store)...)
+	}
+	rows := make([]row, p.size)
+	for i := range rows {
+		rows[i] = row{uint32(i), uint32(c.records[i*c.opts.Order])}
+	}
+	into.rows, into.spans = c.sort(slices.Grow(into.rows[:0], p.size), rows, 0), []uint32{uint32(p.size)}
+	return c.store.err()
+}
+
+// extend counts the n-grams of order n into l, and completes the adjusted counts of those below.
+func (c *counter) extend(n int, below, l *layer) {
+	histories, entries, spans := l.histories[:0], l.entries[:0], l.spans[:0]
+	rows, rest := slices.Grow(l.rows[:0], len(below.rows)), below.rows
+	for h, size := range below.spans {
+		group := rest[:size]
+		if rest = rest[size:]; n > 2 && below.histories[h].first == Begin {
+			continue
 		}
-		s.orders = append(s.orders, shardOrder{histories: put(store, histories), entries: put(store, entries)})
-		if n == 2 {
-			bigrams = append(bigrams, entries...)
+		start := len(rows)
+		rows = c.sort(rows, group, n-1)
+		for i := start; i < len(rows); i++ {
+			r := &rows[i]
+			first := c.word(*r, n-1)
+			fresh := i == start || first != histories[len(histories)-1].first
+			if fresh {
+				histories, spans = append(histories, history{first: first, suffix: uint32(h)}), append(spans, 0)
+			}
+			if fresh || r.entry != entries[len(entries)-1].suffix {
+				entries = append(entries, entry{word: c.word(*r, 0), suffix: r.entry})
+				histories[len(histories)-1].size++
+				if n > 2 {
+					below.entries[r.entry].adjusted++
+				}
+			}
+			e := &entries[len(entries)-1]
+			if e.count++; n == c.opts.Order || first == Begin {
+				e.adjusted++
+			}
+			spans[len(spans)-1]++
+			r.entry = uint32(len(entries) - 1)
 		}
 	}
-	var shorter, histories []history
-	var lower, entries []entry
-	spans, nextSpans := []uint32{uint32(s.size)}, []uint32(nil) // the rows of each shorter history
-	for n := 2; n <= opts.Order; n++ {
-		histories, entries, next, nextSpans = histories[:0], entries[:0], next[:0], nextSpans[:0]
-		rest := rows
-		for h, size := range spans {
-			group := rest[:size]
-			rest = rest[size:]
-			if n > 2 && shorter[h].first == Begin {
-				continue
-			}
-			start := len(next)
-			next = by.sort(next, group, n-1)
-			for i := start; i < len(next); i++ {
-				r := &next[i]
-				first := by.word(*r, n-1)
-				fresh := i == start || first != histories[len(histories)-1].first
-				if fresh {
-					histories, nextSpans = append(histories, history{first: first, suffix: uint32(h)}), append(nextSpans, 0)
-				}
-				if fresh || r.entry != entries[len(entries)-1].suffix {
-					entries = append(entries, entry{word: by.word(*r, 0), suffix: r.entry})
-					histories[len(histories)-1].size++
-					if n > 2 {
-						lower[r.entry].adjusted++
-					}
-				}
-				e := &entries[len(entries)-1]
-				if e.count++; n == opts.Order || first == Begin {
-					e.adjusted++
-				}
-				nextSpans[len(nextSpans)-1]++
-				r.entry = uint32(len(entries) - 1)
-			}
+	*l = layer{histories, entries, rows, spans}
+}
+
+// countPart counts and stores the orders above some bigrams. It overwrites spare.
+func (c *counter) countPart(bigrams, spare *layer) (part []shardOrder) {
+	below, l := bigrams, spare
+	for n := 3; n <= c.opts.Order; n++ {
+		c.extend(n, below, l)
+		if n == 3 {
+			below = &layer{rows: bigrams.rows}
+		} else {
+			part = append(part, c.finish(n-1, below))
 		}
-		if n > 2 {
-			finish(n-1, shorter, lower)
+		if below, l = l, below; n == c.opts.Order {
+			part = append(part, c.finish(n, below))
 		}
-		shorter, histories, lower, entries = histories, shorter, entries, lower
-		spans, nextSpans, rows, next = nextSpans, spans, next, rows
 	}
-	finish(opts.Order, shorter, lower)
-	return tallies, bigrams, nil
+	return part
+}
+
+// finish tallies and stores a layer whose adjusted counts are complete.
+func (c *counter) finish(n int, l *layer) shardOrder {
+	for _, e := range l.entries {
+		if c.tallies[n].add(e.adjusted); c.opts.keeps(n, e.count) {
+			c.tallies[n].kept++
+		}
+	}
+	return shardOrder{histories: put(c.store, l.histories), entries: put(c.store, l.entries)}
+}
+
+// countInParts counts the shard of one word without holding all its records. Its bigrams, no more
+// than there are words, are counted directly.
+func (c *counter) countInParts(ctx context.Context, s *shard, words int, bigrams *layer) error {
+	order := c.opts.Order
+	after, before := make([]uint32, words), make([]uint32, words)
+	var middle Word
+	for i := range s.records {
+		for record := range slices.Chunk(s.records[i].get(c.store), order) {
+			if after[record[0]]++; order > 2 {
+				before[record[2]]++
+			}
+			middle = record[1]
+		}
+	}
+	extended := order > 2 && middle != Begin
+	entryOf := after
+	for w, count := range after {
+		if count > 0 {
+			entryOf[w] = uint32(len(bigrams.entries))
+			bigrams.entries = append(bigrams.entries, entry{Word(w), uint32(w), count, count * uint32(one(!extended))})
+		}
+	}
+	bigrams.histories = []history{{first: middle, size: uint32(len(bigrams.entries))}}
+
+	d := newDealer(c.store, order, before, c.opts.sortable(), c.opts.share()/4)
+	for i := range s.records {
+		if records := s.records[i].take(c.store); extended && c.store.err() == nil {
+			for record := range slices.Chunk(records, order) {
+				copy(d.next(record[2]), record)
+			}
+		}
+	}
+	if !extended || c.store.err() != nil {
+		return c.store.err()
+	}
+	var spare layer
+	for _, p := range d.finish() {
+		if err := cmp.Or(c.load(p, bigrams), ctx.Err()); err != nil {
+			return err
+		}
+		for i, r := range bigrams.rows {
+			bigrams.rows[i].entry = entryOf[r.entry]
+		}
+		s.parts = append(s.parts, c.countPart(bigrams, &spare))
+	}
+	return nil
 }

@@ -45,9 +45,7 @@ func (b *block) len() int { return len(b.probs) }
 func (b *block) ngram(i int) []Word { return b.words[i*b.order : (i+1)*b.order] }
 
 func (b *block) add(ngram []Word, prob, backoff float32) {
-	for _, w := range ngram { // too short for a call to copy
-		b.words = append(b.words, w)
-	}
+	b.words = append(b.words, ngram...)
 	b.probs = append(b.probs, prob)
 	b.backoffs = append(b.backoffs, backoff)
 }

@@ -1,8 +1,8 @@
 package lm
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
 
@@ -16,7 +16,7 @@ type Estimate struct {
 
 	opts     Options
 	spill    *spill
-	shards   []*shard
+	shards   []shard
 	counts   []int
 	vocab    *vocabulary
 	renumber []Word    // from the text's words to the model's; Unknown if pruned
@@ -43,54 +43,20 @@ func (est *Estimate) keepWords(seen *text.Vocab, frequency []uint32) (err error)
 	return err
 }
 
-// A backoffQueue hands out the back-off weights of the n-grams of one order.
-//
-// The weights belong to the histories of the next order, which are sorted by their last word, then
-// by the word before it, and so on. N-grams are sorted by their last word but one, and so on. So
-// the n-grams that end in one word come in the same order as their weights.
-type backoffQueue struct {
-	weights []float32
-	next    []uint32 // by last word
-}
-
-func (est *Estimate) backoffQueue(n int) backoffQueue {
-	if n == est.opts.Order {
-		return backoffQueue{}
-	}
-	q := backoffQueue{make([]float32, 0, est.counts[n-1]), make([]uint32, est.vocab.len())}
-	for _, s := range est.shards {
-		o, start := &s.orders[n-1], uint32(len(q.weights))
-		for _, span := range o.spans.get(est.spill) {
-			q.next[span.last] = start
-			start += span.size
-		}
-		q.weights = append(q.weights, o.backoffs.get(est.spill)...)
-	}
-	return q
-}
-
-// pop returns the weight of the next n-gram that ends in w.
-func (q *backoffQueue) pop(w Word) float32 {
-	if q.next == nil || w == End || w == Unknown { // nothing follows these
-		return 0
-	}
-	q.next[w]++
-	return q.weights[q.next[w]-1]
-}
-
 func (est *Estimate) blocks(ctx context.Context, n int) iter.Seq2[*block, error] {
 	return func(yield func(*block, error) bool) {
 		b, ngram, backoffs := newBlock(n), make([]Word, n), est.backoffQueue(n)
 		failed := func() bool {
-			err := errors.Join(ctx.Err(), est.spill.err())
+			err := cmp.Or(ctx.Err(), est.spill.err())
 			if err != nil {
 				yield(nil, err)
 			}
 			return err != nil
 		}
+		flush := func() bool { return !failed() && yield(b, nil) }
 		emit := func(o outcome) bool {
 			if b.len() == blockSize {
-				if !yield(b, nil) {
+				if !flush() {
 					return false
 				}
 				b = newBlock(n)
@@ -108,15 +74,15 @@ func (est *Estimate) blocks(ctx context.Context, n int) iter.Seq2[*block, error]
 					return
 				}
 			}
-			yield(b, nil)
+			flush()
 			return
 		}
 		histories := make([][]history, n-1) // from the longest down
-		for _, s := range est.shards {
+		for orders := range est.order(n) {
 			for k := range histories {
-				histories[k] = s.orders[n-2-k].histories.get(est.spill)
+				histories[k] = orders[n-2-k].histories.get(est.spill)
 			}
-			outcomes := s.orders[n-2].outcomes.get(est.spill)
+			outcomes := orders[n-2].outcomes.get(est.spill)
 			if failed() {
 				return
 			}
@@ -132,6 +98,6 @@ func (est *Estimate) blocks(ctx context.Context, n int) iter.Seq2[*block, error]
 				outcomes = outcomes[longest.size:]
 			}
 		}
-		yield(b, nil)
+		flush()
 	}
 }

@@ -8,11 +8,13 @@ package lm
 // left, and with those that have the same context. Splitting the text's n-grams by that word gives
 // shards that are sorted and estimated apart, with only unigrams and discounts in common:
 //
-//	estimator.go    number the words; deal the n-grams into shards
-//	count.go        sort a shard; adjusted counts
-//	discount.go     discounts from the counts of counts
-//	smooth.go       probabilities and back-off weights
-//	estimate.go     join each n-gram to its back-off weight
+//	estimator.go      number the words
+//	shard.go          deal the n-grams into shards
+//	count.go          sort a shard; adjusted counts
+//	discount.go       discounts from the counts of counts
+//	smooth.go         probabilities and back-off weights
+//	backoff_queue.go  join each n-gram to its back-off weight
+//	estimate.go       spell out the n-grams
 
 import (
 	"cmp"
@@ -24,10 +26,7 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/tandem-mt/tandem/core/corpus"
-	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/progress"
 	"github.com/tandem-mt/tandem/core/text"
 )
@@ -71,11 +70,12 @@ func (o *Options) keeps(n int, count uint32) bool {
 // The other half of the limit is the garbage collector's.
 func (o *Options) share() int { return o.Memory << 20 / 4 }
 
+// sortable is the number of records to sort at once, which leaves room for several threads.
+func (o *Options) sortable() int { return o.share() / 4 / workingBytes(o.Order) }
+
 const (
 	maxTokens   = math.MaxUint32 // sentence markers included
 	chunkTokens = 1 << 16
-	shardTokens = 1 << 14 // a shard of this size is sorted within a core's cache
-	maxShards   = 2048
 )
 
 // An Estimator collects sentences and then estimates their model. It is not safe for concurrent use.
@@ -186,11 +186,12 @@ func (e *Estimator) Estimate(ctx context.Context) (*Estimate, error) {
 	tallies := make([]tally, e.opts.Order+1)
 	var mu sync.Mutex
 	err = est.eachShard(ctx, "counting n-grams", func(s *shard) error {
-		found, bigrams, err := s.count(est.spill, &est.opts)
+		c := counter{store: est.spill, opts: &est.opts, tallies: make([]tally, len(tallies))}
+		bigrams, err := c.count(ctx, s, len(adjusted))
 		mu.Lock()
 		defer mu.Unlock()
-		for n := range found {
-			tallies[n].merge(found[n])
+		for n, found := range c.tallies {
+			tallies[n].merge(found)
 		}
 		for _, bigram := range bigrams {
 			adjusted[bigram.word]++
@@ -209,79 +210,12 @@ func (e *Estimator) Estimate(ctx context.Context) (*Estimate, error) {
 		est.Discounts = append(est.Discounts, tallies[n].discount(n, e.opts.Log))
 	}
 	unigrams := est.smoothUnigrams(adjusted)
-	err = est.eachShard(ctx, "smoothing", func(s *shard) error { return est.smooth(s, unigrams) })
+	err = est.eachShard(ctx, "smoothing", func(s *shard) error {
+		est.smooth(s, unigrams)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	return est, nil
-}
-
-// deal splits the words into ranges of about equal frequency, and hands each token, with the words
-// before it, to the shard whose range holds the previous word.
-func (e *Estimator) deal(ctx context.Context) ([]*shard, error) {
-	order := e.opts.Order
-	if order == 1 {
-		return nil, nil
-	}
-	target := max(shardTokens, int(e.tokens/maxShards))
-	shards, shardOf := []*shard{{}}, make([]uint16, len(e.frequency))
-	for w, count := range e.frequency {
-		if Word(w) == End {
-			continue
-		}
-		if size := shards[len(shards)-1].size; size > 0 && size+int(count) > target {
-			shards = append(shards, &shard{})
-		}
-		shardOf[w] = uint16(len(shards) - 1)
-		shards[len(shards)-1].size += int(count)
-	}
-
-	bufferSize := order * min(max(e.opts.share()/(4*order*len(shards)), 16), 1024)
-	buffers := make([][]Word, len(shards))
-	for i := range buffers {
-		buffers[i] = make([]Word, 0, bufferSize)
-	}
-	flush := func(i int) {
-		shards[i].records, buffers[i] = append(shards[i].records, put(e.spill, buffers[i])), buffers[i][:0]
-	}
-	for c := range e.text {
-		tokens := e.text[c].take(e.spill)
-		if err := errors.Join(ctx.Err(), e.spill.err()); err != nil {
-			return nil, err
-		}
-		for at, w := range tokens {
-			if w == Begin {
-				continue
-			}
-			i := shardOf[tokens[at-1]]
-			end := len(buffers[i]) + order
-			buffers[i] = buffers[i][:end]
-			record := buffers[i][end-order:]
-			for k := range record[:min(order, at+1)] { // what lies before Begin is never read
-				record[k] = tokens[at-k]
-			}
-			if end == bufferSize {
-				flush(int(i))
-			}
-		}
-	}
-	for i := range shards {
-		flush(i)
-	}
-	return shards, e.spill.err()
-}
-
-// eachShard works on as many shards at a time as the threads and the memory limit allow.
-func (est *Estimate) eachShard(ctx context.Context, stage string, do func(*shard) error) error {
-	share := int64(est.opts.share())
-	memory := semaphore.NewWeighted(share)
-	return parallel.For(ctx, est.opts.Threads, len(est.shards), func(_, i int) error {
-		need := min(int64(est.shards[i].workingBytes(est.opts.Order)), share)
-		if err := memory.Acquire(ctx, need); err != nil {
-			return err
-		}
-		defer memory.Release(need)
-		est.opts.Progress.Report(stage, int64(i+1), int64(len(est.shards)))
-		return errors.Join(do(est.shards[i]), est.spill.err())
-	})
 }

@@ -95,14 +95,22 @@ func TestEstimateFollowsTheDefinition(t *testing.T) {
 }
 
 func TestEstimateIgnoresMemoryAndThreads(t *testing.T) {
-	lines := zipfText(1, 15000, 3000)
-	opts := optionsOf(4, 0, 0, 1)
+	lines := zipfText(1, 8000, 3000)
+	for _, opts := range []Options{optionsOf(2), optionsOf(3), optionsOf(5, 1, 1, 2)} {
+		checkOnDisk(t, opts, lines)
+	}
+}
+
+func checkOnDisk(t *testing.T, opts Options, lines []string) {
 	opts.Threads, opts.TempDir = 1, t.TempDir()
 	inMemory := estimate(t, opts, lines)
 	opts.Threads, opts.Memory = 3, 1
 	onDisk := estimate(t, opts, lines)
 	if inMemory.spill.end > 0 || onDisk.spill.end == 0 || len(onDisk.shards) < 2 {
 		t.Fatalf("%d and %d bytes on disk in %d shards", inMemory.spill.end, onDisk.spill.end, len(onDisk.shards))
+	}
+	if split := slices.ContainsFunc(onDisk.shards, func(s shard) bool { return len(s.parts) > 1 }); !split && opts.Order > 2 {
+		t.Fatal("no shard was split")
 	}
 	arpa := arpaOf(t, onDisk)
 	if arpa != arpaOf(t, inMemory) {
@@ -113,7 +121,7 @@ func TestEstimateIgnoresMemoryAndThreads(t *testing.T) {
 	if err := onDisk.spill.close(); err != nil || len(must(os.ReadDir(opts.TempDir))) > 0 {
 		t.Errorf("the temporary file remains: %v", err)
 	}
-	if _, err := Build(t.Context(), onDisk); err == nil {
+	if _, err := Build(t.Context(), onDisk); err == nil && opts.Order > 2 { // bigrams end up in memory
 		t.Error("a failure to read the temporary file went unnoticed")
 	}
 }

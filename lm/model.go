@@ -125,13 +125,12 @@ func (m *Model) Close() error {
 func (m *Model) nodes(n int) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
 		l := &m.levels[n]
-		dense, end := n == 1 || m.layout == Compact, l.Nodes
-		if dense {
-			end = l.Count
-		}
-		for node := range end {
-			if (dense || l.get(node, l.key) != 0) && !yield(node) {
-				return
+		dense := n == 1 || m.layout == Compact
+		for node, left := uint32(0), l.Count; left > 0 && node < l.Nodes; node++ {
+			if dense || l.get(node, l.key) != 0 {
+				if left--; !yield(node) {
+					return
+				}
 			}
 		}
 	}

@@ -47,60 +47,69 @@ func (est *Estimate) smoothUnigrams(adjusted []uint32) []float64 {
 	return probs
 }
 
-// smooth turns a shard's entries into outcomes and back-off weights.
-func (est *Estimate) smooth(s *shard, unigrams []float64) error {
-	lower, lowerLast := unigrams, []Word(nil) // by entry and by history of the order below
-	var outcomes []outcome
-	var backoffs []float32
-	var spans []span
-	for i := range s.orders {
-		n, o := i+2, &s.orders[i]
-		d := &est.Discounts[n-1]
-		histories, entries := o.histories.take(est.spill), o.entries.take(est.spill)
-		if err := est.spill.err(); err != nil {
-			return err
-		}
-		probs, last := make([]float64, 0, len(entries)), make([]Word, len(histories))
-		outcomes, backoffs, spans = outcomes[:0], backoffs[:0], spans[:0]
-		for h := range histories {
-			history := &histories[h]
-			run := entries[:history.size]
-			entries = entries[history.size:]
-			var total, freed float64
-			var occurrences uint32
-			for _, e := range run {
-				total += float64(e.adjusted)
-				if occurrences += e.count; est.opts.keeps(n, e.count) {
-					freed += d.of(e.adjusted)
-				} else {
-					freed += float64(e.adjusted)
-				}
-			}
-			for _, e := range run {
-				// The conversion rounds the product, so that machines with fused multiply-add agree.
-				p := (float64(e.adjusted) - d.of(e.adjusted) + float64(freed*lower[e.suffix])) / total
-				if probs = append(probs, p); est.opts.keeps(n, e.count) {
-					outcomes = append(outcomes, outcome{est.renumber[e.word], log10(p)})
-				} else {
-					history.size--
-				}
-			}
+// smoothed is what an order passes to the next during smoothing.
+type smoothed struct {
+	probs []float64 // by entry
+	last  []Word    // by history: its last word
+}
 
-			history.first = est.renumber[history.first]
-			if last[h] = history.first; n > 2 {
-				last[h] = lowerLast[history.suffix]
-			}
-			if est.opts.keeps(n-1, occurrences) || last[h] == Begin {
-				if len(spans) == 0 || spans[len(spans)-1].last != last[h] {
-					spans = append(spans, span{last: last[h]})
-				}
-				spans[len(spans)-1].size++
-				backoffs = append(backoffs, log10(freed/total))
+// smooth turns a shard's entries into outcomes and back-off weights.
+func (est *Estimate) smooth(s *shard, unigrams []float64) {
+	bigrams := est.smoothOrder(2, &s.bigrams, smoothed{probs: unigrams})
+	for _, part := range s.parts {
+		below := bigrams
+		for i := range part {
+			below = est.smoothOrder(3+i, &part[i], below)
+		}
+	}
+}
+
+func (est *Estimate) smoothOrder(n int, o *shardOrder, below smoothed) smoothed {
+	d := &est.Discounts[n-1]
+	histories, entries := o.histories.take(est.spill), o.entries.take(est.spill)
+	if est.spill.err() != nil {
+		return smoothed{}
+	}
+	probs, last := make([]float64, 0, len(entries)), make([]Word, len(histories))
+	outcomes, backoffs := make([]outcome, 0, len(entries)), make([]float32, 0, len(histories))
+	var spans []span
+	for h := range histories {
+		history := &histories[h]
+		run := entries[:history.size]
+		entries = entries[history.size:]
+		var total, freed float64
+		var occurrences uint32
+		for _, e := range run {
+			total += float64(e.adjusted)
+			if occurrences += e.count; est.opts.keeps(n, e.count) {
+				freed += d.of(e.adjusted)
+			} else {
+				freed += float64(e.adjusted)
 			}
 		}
-		o.histories, o.outcomes = put(est.spill, histories), put(est.spill, outcomes)
-		o.backoffs, o.spans = put(est.spill, backoffs), put(est.spill, spans)
-		lower, lowerLast = probs, last
+		for _, e := range run {
+			// The conversion rounds the product, so that machines with fused multiply-add agree.
+			p := (float64(e.adjusted) - d.of(e.adjusted) + float64(freed*below.probs[e.suffix])) / total
+			if probs = append(probs, p); est.opts.keeps(n, e.count) {
+				outcomes = append(outcomes, outcome{est.renumber[e.word], log10(p)})
+			} else {
+				history.size--
+			}
+		}
+
+		history.first = est.renumber[history.first]
+		if last[h] = history.first; n > 2 {
+			last[h] = below.last[history.suffix]
+		}
+		if est.opts.keeps(n-1, occurrences) || last[h] == Begin {
+			if len(spans) == 0 || spans[len(spans)-1].last != last[h] {
+				spans = append(spans, span{last: last[h]})
+			}
+			spans[len(spans)-1].size++
+			backoffs = append(backoffs, log10(freed/total))
+		}
 	}
-	return nil
+	o.histories, o.outcomes = put(est.spill, histories), put(est.spill, outcomes)
+	o.backoffs, o.spans = put(est.spill, backoffs), put(est.spill, spans)
+	return smoothed{probs, last}
 }

@@ -53,9 +53,18 @@ func (c *chunk[T]) get(s *spill) []T {
 		return c.items
 	}
 	items := make([]T, c.len)
-	_, err := s.file.ReadAt(bytesOf(items), c.offset)
-	s.fail(err)
+	c.read(s, items, 0)
 	return items
+}
+
+// read fills items with those of the chunk from start on.
+func (c *chunk[T]) read(s *spill, items []T, start int) {
+	if c.items != nil {
+		copy(items, c.items[start:])
+		return
+	}
+	_, err := s.file.ReadAt(bytesOf(items), c.offset+int64(start)*int64(unsafe.Sizeof(items[0])))
+	s.fail(err)
 }
 
 // take returns the items for the last time.

@@ -13,20 +13,12 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/subword"
-	"github.com/tandem-mt/tandem/core/text"
 )
-
-// LearnVocabulary learns subwords from both sides of a corpus.
-func LearnVocabulary(ctx context.Context, train corpus.Parallel, options VocabularyOptions, threads int) (*subword.Model, error) {
-	counter, err := subword.CountFiles(ctx, threads, train.Source, train.Target)
-	if err != nil {
-		return nil, err
-	}
-	return subword.LearnBPE(counter, options.Size)
-}
 
 // dataset is a corpus as piece ids in a file. Memory holds only the index.
 type dataset struct {
@@ -59,7 +51,7 @@ func encodeCorpus(ctx context.Context, in corpus.Parallel, vocabulary *subword.M
 		}
 		ids := make([][2][]int32, len(pairs))
 		for i, p := range pairs {
-			ids[i] = [2][]int32{pieces(encoders[worker], p.Source), pieces(encoders[worker], p.Target)}
+			ids[i] = [2][]int32{pieces(encoders[worker], norm.NFC.String(p.Source)), pieces(encoders[worker], p.Target)}
 		}
 		return ids, nil
 	}
@@ -95,14 +87,6 @@ func encodeCorpus(ctx context.Context, in corpus.Parallel, vocabulary *subword.M
 		log.Warn("left out pairs with a blank side or more pieces than max_length", "pairs", dropped, "of", line, "first_line", firstDropped)
 	}
 	return d, nil
-}
-
-// pieces encodes a line as the model sees it: with single spaces between words, and none around them.
-func pieces(encoder *subword.Encoder, line string) (ids []int32) {
-	for _, word := range text.Fields(line) {
-		ids = encoder.Encode(ids, word)
-	}
-	return ids
 }
 
 func (d *dataset) close() error { return errors.Join(d.file.Close(), os.Remove(d.file.Name())) }

@@ -45,7 +45,7 @@ func toyTraining(t *testing.T, epochs int) Training {
 	o.BatchTokens, o.Warmup, o.Epochs, o.Dropout = 200, 30, epochs, 0.05
 	train, _, _ := numbers(t, 600, 1)
 	dev, _, _ := numbers(t, 10, 2)
-	vocabulary, err := LearnVocabulary(t.Context(), train, o.Vocabulary, 1)
+	vocabulary, err := LearnVocabulary(t.Context(), train, o.Vocabulary)
 	check(t, err)
 	return Training{
 		Options: o, Vocabulary: vocabulary, SourceLanguage: "de", TargetLanguage: "en",
@@ -96,8 +96,8 @@ func TestATrainedModel(t *testing.T) {
 			}
 		}
 	})
-	t.Run("keeps blank lines and ignores spacing", func(t *testing.T) {
-		lists := translate(t, model, 1, 1, "", "eins zwei", " \t", "  eins \t zwei ")
+	t.Run("keeps blank lines and ignores spacing and composition", func(t *testing.T) {
+		lists := translate(t, model, 1, 1, "", "eins fünf", " \t", "  eins \t fu\u0308nf ")
 		if lists[0][0].Text != "" || lists[2][0].Text != "" || lists[1][0].Text == "" || lists[3][0] != lists[1][0] {
 			t.Error(lists)
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/subword"
 	"github.com/tandem-mt/tandem/core/text"
@@ -91,7 +93,7 @@ func (t *Translator) Translate(ctx context.Context, lines []string, nbest int) (
 	size := func(s string) int { return len(pieces(t.encoder, s)) }
 	parts := make([][]*part, len(lines))
 	for i, line := range lines {
-		for _, s := range t.tokenizer.Split(line, t.model.longestPart(), size) {
+		for _, s := range t.tokenizer.Split(norm.NFC.String(line), t.model.longestPart(), size) {
 			if source := pieces(t.encoder, s); len(source) > 0 {
 				parts[i] = append(parts[i], &part{source: source})
 			}

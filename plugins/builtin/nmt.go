@@ -40,7 +40,7 @@ func (nmtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
 		inputs = append(inputs, sdk.Dev)
 	}
 	return []sdk.Step{
-		{Name: subwordsStep, Options: []string{"vocab"}, Inputs: []string{sdk.Train}, Resources: sdk.Resources{Threads: 2}},
+		{Name: subwordsStep, Options: []string{"vocab"}, Inputs: []string{sdk.Train}, Resources: sdk.Resources{Threads: 1}},
 		{Name: "training", Options: []string{sdk.AllOptions}, Inputs: inputs},
 	}, nil
 }
@@ -48,7 +48,7 @@ func (nmtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
 func (e nmtEngine) Train(ctx context.Context, job *sdk.Job) error {
 	train := sides(job.Inputs[sdk.Train])
 	if job.Step == subwordsStep {
-		vocabulary, err := nmt.LearnVocabulary(ctx, train, e.Vocabulary, job.MaxThreads())
+		vocabulary, err := nmt.LearnVocabulary(ctx, train, e.Vocabulary)
 		if err != nil {
 			return err
 		}

@@ -43,8 +43,7 @@ func (t *trainer) countFirst(ctx context.Context) error {
 		co.invert(c)
 		words := len(t.table.rows)
 		tasks := (words + wordsPerTask - 1) / wordsPerTask
-		defer t.advance(c.len())
-		return parallel.For(ctx, len(t.workers), tasks, func(worker, task int) error {
+		err := parallel.For(ctx, len(t.workers), tasks, func(worker, task int) error {
 			sum := co.sums[worker] // a copy, so that workers write to no common cache line
 			for word := task; word < words; word += tasks {
 				co.sumRow(c, word, &sum)
@@ -52,7 +51,23 @@ func (t *trainer) countFirst(ctx context.Context) error {
 			co.sums[worker] = sum
 			return nil
 		})
+		t.advance(c.len())
+		if t.text.spilled > 0 {
+			t.announceTable()
+		}
+		return err
 	})
+}
+
+// announceTable says how much memory a large corpus is about to take.
+func (t *trainer) announceTable() {
+	slots := 0
+	for _, r := range t.table.rows {
+		slots += cap(r.cells)
+	}
+	const cellBytes, counterBytes = 12, 4
+	t.run.logger().Info("counting the words that occur together", "pairs_done", t.done.Load(), "pairs", t.text.pairs,
+		"table_MiB", slots*(cellBytes+counterBytes*t.counts.directions)>>20)
 }
 
 // invert indexes the source tokens of c by word, and computes the factors of all tokens.
@@ -133,5 +148,6 @@ func (co *cooccurrences) sumRow(c *chunk, word int, s *rowSum) {
 		place[cells[k].target] = 0
 		cells[k].p = [2]float32{float32(counts[k][forward]), float32(counts[k][reverse])}
 	}
-	r.cells, s.cells, s.counts = slices.Clone(cells), cells, counts
+	r.cells = append(slices.Grow(r.cells[:0], len(cells)+spareSlots(len(cells))), cells...)
+	s.cells, s.counts = cells, counts
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/tandem-mt/tandem/core/parallel"
+	"github.com/tandem-mt/tandem/core/text"
 )
 
 // estimator is the M-step for translation probabilities.
@@ -32,17 +33,17 @@ func variational(partners [2][]int32) estimator {
 
 // smoothed is the estimator of the HMM. It holds back some of each word's counts for translations that
 // were not seen, so that a rare word does not claim its whole sentence (Moore 2004, "Improving IBM
-// Word-Alignment Model 1").
-func smoothed() estimator {
-	const unseen, least = 10, 1e-4
+// Word-Alignment Model 1"). There are fewer of those in a small vocabulary.
+func smoothed(vocab [2]*text.Vocab) estimator {
+	const perWord, most, least = 0.002, 10, 1e-4
 	return estimator{
 		weight: func(count float64) float64 { return count },
-		total:  func(sum float64, _, _ int) float64 { return sum + unseen },
+		total:  func(sum float64, d, _ int) float64 { return sum + min(perWord*float64(vocab[1-d].Len()), most) },
 		keep:   func(_, p [2]float32) bool { return p[forward] >= least || p[reverse] >= least },
 	}
 }
 
-// expDigamma returns exp(ψ(x)) for x > 0, by the recurrence of ψ and then its asymptotic series.
+// expDigamma returns exp(ψ(x)) for x > 0, to five digits, by the recurrence of ψ and an asymptotic series.
 func expDigamma(x float64) float64 {
 	sum, product := 0.0, 1.0 // the sum of the reciprocals passed is sum/product
 	for ; x < 4; x++ {
@@ -52,7 +53,7 @@ func expDigamma(x float64) float64 {
 	return (y + (1.0/24-37.0/5760/(y*y))/y) * math.Exp(-sum/product)
 }
 
-// estimate turns the counts in the table's cells, and those of the empty words, into probabilities.
+// estimate turns the counts in the table into probabilities.
 // It drops the cells that no longer matter, so that later rounds work on a table that fits the cache.
 func (t *trainer) estimate(ctx context.Context, e estimator) error {
 	rows := t.table.rows
@@ -69,13 +70,14 @@ func (t *trainer) estimate(ctx context.Context, e estimator) error {
 		for word, sum := range scales[d] {
 			scales[d][word] = reciprocal(e.total(sum, d, word))
 		}
-		var sum int64
-		for _, count := range t.counts.null[d] {
-			sum += count
+		var sum float64
+		null := t.table.null[d]
+		for _, count := range null {
+			sum += float64(count)
 		}
-		scale := reciprocal(e.total(float64(sum)/one, d, len(scales[d])))
-		for word, count := range t.counts.null[d] {
-			t.table.null[d][word] = probability(e.weight(float64(count)/one) * scale)
+		scale := reciprocal(e.total(sum, d, len(scales[d])))
+		for word, count := range null {
+			null[word] = probability(e.weight(float64(count)) * scale)
 		}
 	}
 	tasks := min(len(rows), 16*len(t.workers))
@@ -96,7 +98,7 @@ func (t *trainer) estimate(ctx context.Context, e estimator) error {
 					kept = append(kept, cell{c.target, p})
 				}
 			}
-			rows[word] = builder.build(kept)
+			rows[word] = builder.build(kept, rows[word].cells)
 		}
 		return nil
 	})

@@ -6,10 +6,12 @@ import "math"
 // concerns generated token j and given token i, and null[d][j] the same token and the empty word.
 // They are translation probabilities after load, and posterior probabilities after infer.
 type grid struct {
-	pair   pair
-	hashes []uint64 // of the target words
-	link   [2][]float32
-	null   [2][]float32
+	pair    pair
+	hashes  []uint64 // of the target words
+	slots   []int32  // [source token][target token]: the place of their cell in its row, or -1
+	touched int32
+	link    [2][]float32
+	null    [2][]float32
 
 	logProb  [2]logProduct // of the generated sentence
 	diagonal diagonal
@@ -33,14 +35,15 @@ func (g *grid) load(t *table, p pair) {
 			}
 		}
 	}
+	g.slots = resize(g.slots, n*m)
 	for i, word := range p[source] {
-		if word != unknown {
-			t.rows[word].gather(p[target], g.hashes, g.link[forward][i:], n, g.link[reverse][i*m:])
-			continue
-		}
-		for j := range m {
-			g.link[forward][j*n+i], g.link[reverse][i*m+j] = 0, 0
-		}
+		t.row(word).locate(g.hashes, g.slots[i*m:])
+	}
+	for i, word := range p[source] {
+		g.touched += t.row(word).touch(g.slots[i*m:][:m])
+	}
+	for i, word := range p[source] {
+		t.row(word).gather(p[target], g.slots[i*m:], g.link[forward][i:], n, g.link[reverse][i*m:])
 	}
 }
 

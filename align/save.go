@@ -214,7 +214,7 @@ func (s *stored) model() (*Model, error) {
 			cells = append(cells, cell{s.targets[k], [2]float32{s.probs[forward][k], s.probs[reverse][k]}})
 			k++
 		}
-		m.table.rows = append(m.table.rows, builder.build(cells))
+		m.table.rows = append(m.table.rows, builder.build(cells, nil))
 	}
 	return m, nil
 }

@@ -8,7 +8,15 @@ import (
 // table holds the word translation probabilities of both directions, so that one look-up serves both.
 type table struct {
 	rows []row        // by source word
-	null [2][]float32 // by direction and generated word: its probability given the empty word
+	null [2][]float32 // by direction and generated word: its probability given the empty word, or its count
+	none row          // of unknown words
+}
+
+func (t *table) row(word int32) *row {
+	if word == unknown {
+		return &t.none
+	}
+	return &t.rows[word]
 }
 
 // cell is a pair of words that occur together.
@@ -39,22 +47,38 @@ func displace(hash uint64, pilot uint8) uint64 {
 	return (hash ^ uint64(pilot)*0x517cc1b727220a95) * 0xbf58476d1ce4e5b9
 }
 
-// slot returns the only place where the word with this hash can be.
-func (r *row) slot(hash uint64) int {
-	return scale(displace(hash, r.pilots[scale(hash, len(r.pilots))]), len(r.cells))
+// locate writes, for the hash of each word, the only slot where that word can be.
+func (r *row) locate(hashes []uint64, slots []int32) {
+	pilots, size := r.pilots, len(r.cells)
+	slots = slots[:len(hashes)]
+	for k, hash := range hashes {
+		slots[k] = int32(scale(displace(hash, pilots[scale(hash, len(pilots))]), size))
+	}
 }
 
-// gather writes the probabilities of the word with each of the targets, or 0, to given[k*stride] for
-// the forward direction and to generated[k] for the reverse.
-func (r *row) gather(targets []int32, hashes []uint64, given []float32, stride int, generated []float32) {
-	pilots, cells := r.pilots, r.cells
-	hashes, generated = hashes[:len(targets)], generated[:len(targets)]
-	for k, hash := range hashes {
-		c := &cells[scale(displace(hash, pilots[scale(hash, len(pilots))]), len(cells))]
+// gather writes the probabilities of the word with each of the targets to given[k*stride] for the
+// forward direction and to generated[k] for the reverse. For a target that the row lacks it writes 0,
+// and changes the slot to -1.
+func (r *row) gather(targets, slots []int32, given []float32, stride int, generated []float32) {
+	cells := r.cells
+	slots, generated = slots[:len(targets)], generated[:len(targets)]
+	for k, slot := range slots {
+		c := &cells[slot]
 		found := uint32((uint64(uint32(c.target^targets[k])) - 1) >> 32) // all ones or zero
+		slots[k] = slot | int32(^found)
 		given[k*stride] = math.Float32frombits(math.Float32bits(c.p[forward]) & found)
 		generated[k] = math.Float32frombits(math.Float32bits(c.p[reverse]) & found)
 	}
+}
+
+// touch loads the cells at these slots into the cache, in a loop so short that many loads are in
+// flight at once. Its result only keeps the loads from being optimised away.
+func (r *row) touch(slots []int32) (sum int32) {
+	cells := r.cells
+	for _, slot := range slots {
+		sum += cells[slot].target
+	}
+	return sum
 }
 
 // rowBuilder holds the buffers for hashing rows.
@@ -65,11 +89,18 @@ type rowBuilder struct {
 	slots       []int
 }
 
-// build returns a row with a copy of cells, whose targets must differ.
-func (b *rowBuilder) build(cells []cell) row {
-	for spare := len(cells)/5 + 1; ; spare *= 2 {
-		r := row{make([]uint8, len(cells)/3+spare), make([]cell, len(cells)+spare)}
-		if b.fill(r, cells) {
+// spareSlots is the number of free slots that a row of n cells is first tried with.
+func spareSlots(n int) int { return n/5 + 1 }
+
+// build returns a row with a copy of cells, whose targets must differ. It uses the memory of old,
+// which may be nil, if that is a fair fit.
+func (b *rowBuilder) build(cells, old []cell) row {
+	for spare := spareSlots(len(cells)); ; spare *= 2 {
+		size := len(cells) + spare
+		if size > cap(old) || 2*size < cap(old) {
+			old = make([]cell, size)
+		}
+		if r := (row{make([]uint8, len(cells)/3+spare), old[:size]}); b.fill(r, cells) {
 			return r
 		}
 	}

@@ -58,6 +58,7 @@ func newModel(options Options) (m *Model, err error) {
 		return nil, err
 	}
 	m = &Model{options: options, vocab: [2]*text.Vocab{text.NewVocab(), text.NewVocab()}}
+	m.table.none = new(rowBuilder).build(nil, nil)
 	m.reduce, err = options.reducers()
 	return m, err
 }
@@ -84,7 +85,7 @@ func (t *trainer) advance(pairs int) {
 func (t *trainer) learn(ctx context.Context) error {
 	t.workers = make([]*worker, parallel.Threads(t.run.Threads))
 	for k := range t.workers {
-		t.workers[k] = new(worker)
+		t.workers[k] = &worker{counts: &t.counts}
 	}
 	t.table.rows, t.shapes = make([]row, t.vocab[source].Len()), map[[2]int]int{}
 	for side, vocab := range t.vocab {
@@ -99,9 +100,8 @@ func (t *trainer) learn(ctx context.Context) error {
 		return err
 	}
 	for side, frequency := range t.frequency {
-		t.counts.null[1-side] = make([]int64, len(frequency))
 		for word, f := range frequency {
-			t.counts.null[1-side][word] = int64(float64(f) * diagonalNull * one)
+			t.table.null[1-side][word] = float32(f) * diagonalNull
 		}
 	}
 	if t.options.Model == Fast {
@@ -158,7 +158,7 @@ func (t *trainer) partners() (partners [2][]int32) {
 }
 
 func (t *trainer) learnHMM(ctx context.Context) error {
-	e := smoothed()
+	e := smoothed(t.vocab)
 	for range warmUp - 1 {
 		if err := t.round(ctx, e, (*worker).countAgreed); err != nil {
 			return err
@@ -190,8 +190,8 @@ func (t *trainer) learnHMM(ctx context.Context) error {
 	return t.estimate(ctx, e)
 }
 
-// round estimates the table from the counts that its cells hold, and leaves new counts in them.
-func (t *trainer) round(ctx context.Context, e estimator, count func(*worker, *trainer)) error {
+// round estimates the table from the counts that it holds, and leaves new counts in it.
+func (t *trainer) round(ctx context.Context, e estimator, count func(*worker)) error {
 	if err := t.estimate(ctx, e); err != nil {
 		return err
 	}
@@ -208,7 +208,7 @@ func (t *trainer) round(ctx context.Context, e estimator, count func(*worker, *t
 				if math.IsNaN(w.logProb[forward].factor + w.logProb[reverse].factor) {
 					return errors.New("the probability of a pair is not a number")
 				}
-				count(w, t)
+				count(w)
 			}
 			t.advance(end - first)
 			return nil

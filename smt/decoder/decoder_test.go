@@ -252,3 +252,23 @@ func TestDecodeStopsWhenCancelled(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTableLimitKeepsTheBestTranslations(t *testing.T) {
+	var pairs []pair
+	for i := range 100 {
+		rank := i * 37 % 100
+		pairs = append(pairs, pair{source: "a", target: fmt.Sprint(rank), scores: []float32{-float32(rank)}})
+	}
+	d := decoder.New(newTable(t, phrase.Layout{Scores: 1}, pairs), []decoder.Feature{decoder.Translation{Scores: 1}}, []float32{1})
+	for _, limit := range []int{3, 1, 5} {
+		list, err := d.Decode(t.Context(), []string{"a"}, decoder.Search{Beam: 100, TableLimit: limit, NBest: 100})
+		check(t, err)
+		var got []string
+		for _, derivation := range list {
+			got = append(got, derivation.Words...)
+		}
+		if want := text.Fields("0 1 2 3 4")[:limit]; !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}

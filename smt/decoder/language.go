@@ -34,6 +34,14 @@ type language struct {
 	states   []lm.State // by State; 0 is not used
 	stateIDs index
 	memory   [1 << transitionBits]transition
+	rated    []prefix // of the last option rated; a table lists translations with like beginnings together
+}
+
+// A prefix is the first words of a phrase, scored without a history.
+type prefix struct {
+	last  int32
+	score float32
+	state lm.State
 }
 
 const transitionBits = 14
@@ -48,19 +56,21 @@ func (l *language) Terms() []Term { return []Term{{l.name, 0.1}} }
 
 // Rate estimates the phrase's score without a history, and notes a copied word.
 func (l *language) Rate(o *Option, s *Scores) uint32 {
-	state := l.model.NullState()
+	at := prefix{state: l.model.NullState()}
 	if o.Unknown != "" {
 		word := l.model.Word(o.Unknown)
-		score, _ := l.model.Score(state, word)
+		score, _ := l.model.Score(at.state, word)
 		s.Estimate(0, score*math.Ln10)
 		return uint32(word)
 	}
-	var sum, score float32
-	for _, id := range o.Target {
-		score, state = l.model.Score(state, l.words[id])
-		sum += score
+	for i, id := range o.Target {
+		if i == len(l.rated) || l.rated[i].last != id {
+			score, state := l.model.Score(at.state, l.words[id])
+			l.rated = append(l.rated[:i], prefix{id, at.score + score, state})
+		}
+		at = l.rated[i]
 	}
-	s.Estimate(0, sum*math.Ln10)
+	s.Estimate(0, at.score*math.Ln10)
 	return 0
 }
 

@@ -1,7 +1,6 @@
 package decoder
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tandem-mt/tandem/smt/phrase"
@@ -11,7 +10,9 @@ const (
 	// unknownPenalty is added for each copied word, so that any phrase that covers it is preferred.
 	unknownPenalty = -100
 	// cacheLimit is the number of phrases and options at which the cache is emptied.
-	cacheLimit = 1 << 16
+	cacheLimit = 1 << 15
+	// costlyRatio is how many times the table limit a phrase's translations must number to outlive that.
+	costlyRatio = 16
 )
 
 // A sentence is the input with the options for its spans.
@@ -37,6 +38,7 @@ type optionCache struct {
 	children index // (node, word) to node
 	nodes    []cached
 	size     int
+	costly   map[[phrase.MaxLength + 1]int32]cached // by length and words
 
 	entries phrase.Entries
 	ranked  []ranked
@@ -53,6 +55,9 @@ type ranked struct {
 }
 
 func (c *optionCache) reset(limit int) {
+	if limit != c.limit {
+		c.costly = map[[phrase.MaxLength + 1]int32]cached{}
+	}
 	clear(c.nodes)
 	c.limit, c.size, c.nodes = limit, 0, append(c.nodes[:0], cached{longer: true})
 	c.children.reset()
@@ -96,21 +101,19 @@ func (d *Decoder) collect(words []string, tableLimit int) error {
 // load adds a node with the best translations of a source phrase to the cache.
 func (d *Decoder) load(source []int32) error {
 	c := &d.cache
+	key := [phrase.MaxLength + 1]int32{int32(len(source))}
+	copy(key[1:], source)
+	if known, ok := c.costly[key]; ok {
+		c.nodes = append(c.nodes, known)
+		return nil
+	}
 	longer, err := d.table.Lookup(source, &c.entries)
 	if err != nil {
 		return err
 	}
 	source = slices.Clone(source)
-	trial := Option{Source: source, notes: make([]uint32, len(d.features))}
-	c.ranked = c.ranked[:0]
-	for i, entry := range c.entries.List {
-		trial.Entry = entry
-		d.rate(&trial)
-		c.ranked = append(c.ranked, ranked{trial.rank, i})
-	}
-	slices.SortFunc(c.ranked, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.rank, a.rank), a.entry-b.entry) })
-
-	options := make([]Option, min(len(c.ranked), c.limit))
+	d.rankEntries(source)
+	options := make([]Option, len(c.ranked))
 	notes := make([]uint32, len(options)*len(d.features))
 	for i := range options {
 		e := c.entries.List[c.ranked[i].entry]
@@ -119,7 +122,28 @@ func (d *Decoder) load(source []int32) error {
 		d.rate(&options[i])
 	}
 	c.nodes, c.size = append(c.nodes, cached{options, longer}), c.size+1+len(options)
+	if len(c.entries.List)/costlyRatio >= c.limit {
+		c.costly[key] = cached{options, longer}
+	}
 	return nil
+}
+
+// rankEntries lists the best of the entries that were looked up, up to the table limit.
+func (d *Decoder) rankEntries(source []int32) {
+	c := &d.cache
+	c.ranked = c.ranked[:0]
+	trial := Option{Source: source, notes: make([]uint32, len(d.features))}
+	for i := range c.entries.List {
+		trial.Entry = c.entries.List[i]
+		d.rate(&trial)
+		at := len(c.ranked)
+		for at > 0 && c.ranked[at-1].rank < trial.rank {
+			at--
+		}
+		if at < c.limit {
+			c.ranked = slices.Insert(c.ranked[:min(len(c.ranked), c.limit-1)], at, ranked{trial.rank, i})
+		}
+	}
 }
 
 // copyOption returns the option that passes a word through. Equal words get equal target ids.

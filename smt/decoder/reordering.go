@@ -19,8 +19,8 @@ type reordering struct {
 	offset       int // where the model's scores begin in an entry
 
 	next   [][4]float32 // distinct scores for the next orientation; row 0 is zeros
-	rows   map[[4]uint32]uint32
-	blocks []block // the parser's stacks in this sentence; 0 is the empty one
+	rows   index        // by their hash
+	blocks []block      // the parser's stacks in this sentence; 0 is the empty one
 	stacks index
 }
 
@@ -32,11 +32,9 @@ func Reorderings(layout phrase.Layout) []Feature {
 	var features []Feature
 	offset := 0
 	for _, model := range layout.Reordering {
-		features = append(features, &reordering{
-			hierarchical: model == phrase.HierMSLR, classes: model.Orientations(), offset: offset,
-			next: make([][4]float32, 1), rows: map[[4]uint32]uint32{},
-		})
-		offset += 2 * model.Orientations()
+		r := &reordering{hierarchical: model == phrase.HierMSLR, classes: model.Orientations(), offset: offset, next: make([][4]float32, 1)}
+		r.rows.reset()
+		features, offset = append(features, r), offset+2*r.classes
 	}
 	return features
 }
@@ -61,16 +59,15 @@ func (r *reordering) Rate(o *Option, _ *Scores) uint32 {
 		return 0
 	}
 	var scores [4]float32
-	var key [4]uint32
+	var hash uint64
 	for i, score := range o.Reordering[r.offset+r.classes:][:r.classes] {
-		scores[i], key[i] = score, math.Float32bits(score)
+		scores[i], hash = score, mix(hash, uint64(math.Float32bits(score)))
 	}
-	row, ok := r.rows[key]
-	if !ok {
-		row = uint32(len(r.next))
-		r.next, r.rows[key] = append(r.next, scores), row
+	row, added := r.rows.add(hash, int32(len(r.next)))
+	if added {
+		r.next = append(r.next, scores)
 	}
-	return row
+	return uint32(row)
 }
 
 func (r *reordering) Start() (State, bool) {

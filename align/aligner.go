@@ -43,7 +43,7 @@ func (m *Model) newAligners(threads int) []*Aligner {
 	return aligners
 }
 
-// WithHeuristic returns the same model with another symmetrisation for [Model.Align].
+// WithHeuristic returns the same model with another heuristic for [Model.Align], which must be valid.
 func (m *Model) WithHeuristic(h Heuristic) *Model {
 	clone := *m
 	clone.options.Symmetrize = h

@@ -123,7 +123,8 @@ func (co *cooccurrences) sumRow(c *chunk, word int, s *rowSum) {
 		s.place = make([]int32, co.vocab[target].Len())
 	}
 	r, place := &co.table.rows[word], s.place
-	cells, counts := append(s.cells[:0], r.cells...), s.counts[:0]
+	s.cells = append(s.cells[:0], r.cells...)
+	cells, counts := s.cells, s.counts[:0]
 	for k, c := range cells {
 		place[c.target] = int32(k + 1)
 		counts = append(counts, [2]float64{float64(c.p[forward]), float64(c.p[reverse])})

@@ -15,7 +15,7 @@ const separator = "|||"
 
 // ReadJoined reads a file of "source ||| target" lines. A line that has the separator twice or not at
 // all becomes an empty pair, so that later pairs keep their line numbers, and is reported to log, which
-// may be nil.
+// may be nil. A file of such lines only is an error.
 func ReadJoined(path string, log *slog.Logger) Batches {
 	return func(yield func([]corpus.Pair, error) bool) {
 		reader, err := corpus.Open(path)
@@ -35,11 +35,13 @@ func ReadJoined(path string, log *slog.Logger) Batches {
 					malformed.add(line)
 				}
 			}
-			if !yield(pairs, err) {
+			if !yield(pairs, err) || err != nil {
 				return
 			}
 		}
-		if malformed.pairs > 0 && log != nil {
+		if line > 0 && malformed.pairs == line {
+			yield(nil, fmt.Errorf(`%s: no line has the form "source ||| target"; give such a file, or one for each side`, reader.Name()))
+		} else if malformed.pairs > 0 && log != nil {
 			log.Warn("lines without exactly one ||| between spaces count as empty",
 				"file", reader.Name(), "lines", malformed.pairs, "first_line", malformed.firstLine)
 		}

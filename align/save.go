@@ -221,5 +221,5 @@ func (s *stored) model() (*Model, error) {
 
 // within reports whether every value lies between low and high, which NaN does not.
 func within[T uint16 | int32 | float32 | float64](values []T, low, high T) bool {
-	return !slices.ContainsFunc(values, func(v T) bool { return !(v >= low && v <= high) })
+	return len(values) == 0 || slices.Min(values) >= low && slices.Max(values) <= high
 }

@@ -68,14 +68,18 @@ func (s *symmetrizer) join(h Heuristic, forwardLinks, reverseLinks Links) Links 
 			s.take(k)
 		}
 	}
-	if h != Union && h != Intersect {
-		s.grow(h != Grow)
-	}
 	switch h {
+	case Intersect, Union:
+	case Grow, GrowDiag:
+		s.grow(h == GrowDiag)
 	case GrowDiagFinal:
+		s.grow(true)
 		s.finish(1)
 	case GrowDiagFinalAnd:
+		s.grow(true)
 		s.finish(2)
+	default:
+		panic(h.Validate())
 	}
 	links := make(Links, 0, len(s.union))
 	for _, c := range s.union {

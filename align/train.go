@@ -224,7 +224,10 @@ func (t *trainer) alignText(ctx context.Context, emit func(Alignment) error) err
 	var done int64
 	return t.text.each(func(c *chunk) error {
 		blocks := func(yield func(int, error) bool) {
-			for first := 0; first < c.len() && yield(first, nil); first += blockSize {
+			for first := 0; first < c.len(); first += blockSize {
+				if !yield(first, nil) {
+					return
+				}
 			}
 		}
 		return parallel.Map(ctx, len(aligners), blocks, func(worker, first int) ([]Alignment, error) {

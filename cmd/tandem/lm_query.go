@@ -79,7 +79,7 @@ func (q *lmQuery) run(cmd *cobra.Command, path string, threads int) (total lm.To
 	}
 	defer lines.Close()
 	batches := sync.Pool{New: func() any { return new(lmScored) }}
-	err = parallel.Map(cmd.Context(), threads, lines.Batches(8192), func(_ int, lines []string) (*lmScored, error) {
+	err = parallel.Map(cmd.Context(), threads, lines.Batches(4096), func(_ int, lines []string) (*lmScored, error) {
 		batch := batches.Get().(*lmScored)
 		q.score(batch, lines)
 		return batch, nil

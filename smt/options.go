@@ -66,12 +66,14 @@ type Run struct {
 
 // DefaultOptions returns the recommended settings of training.
 func DefaultOptions() Options {
+	search := DefaultDecodeOptions().SearchOptions
+	search.Beam = 100
 	return Options{
 		Prepare: PrepareOptions{MaxLength: 100},
 		Align:   align.DefaultOptions(),
 		LM:      lm.DefaultOptions(),
-		Table:   TableOptions{MaxLength: 5, Smoothing: "good-turing", Reordering: "hier-mslr"},
-		Tune:    TuneOptions{Options: tune.DefaultOptions(), SearchOptions: DefaultDecodeOptions().SearchOptions, NBest: 100},
+		Table:   TableOptions{MaxLength: 5, Smoothing: "good-turing", Reordering: "both"},
+		Tune:    TuneOptions{Options: tune.DefaultOptions(), SearchOptions: search, NBest: 100},
 		Seed:    1,
 	}
 }

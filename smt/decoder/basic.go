@@ -8,11 +8,12 @@ type Translation struct {
 	Scores int // how many each entry has
 }
 
-// Terms implements Feature.
+// Terms implements Feature. The untuned weights suit the scores of [phrase.Build].
 func (t Translation) Terms() []Term {
+	weights := []float32{0.06, 0.02, 0.1, 0.02}
 	terms := make([]Term, t.Scores)
 	for i := range terms {
-		terms[i] = Term{fmt.Sprintf("translation.%d", i), 0.04}
+		terms[i] = Term{fmt.Sprintf("translation.%d", i), weights[min(i, len(weights)-1)]}
 	}
 	return terms
 }
@@ -29,7 +30,7 @@ func (Translation) Rate(o *Option, s *Scores) uint32 {
 type Penalties struct{ contextFree }
 
 // Terms implements Feature.
-func (Penalties) Terms() []Term { return []Term{{"word_penalty", -0.2}, {"phrase_penalty", 0.04}} }
+func (Penalties) Terms() []Term { return []Term{{"word_penalty", -0.2}, {"phrase_penalty", 0.06}} }
 
 // Rate implements Feature.
 func (Penalties) Rate(o *Option, s *Scores) uint32 {
@@ -42,7 +43,7 @@ func (Penalties) Rate(o *Option, s *Scores) uint32 {
 type Distortion struct{}
 
 // Terms implements Feature.
-func (Distortion) Terms() []Term { return []Term{{"distortion", 0.06}} }
+func (Distortion) Terms() []Term { return []Term{{"distortion", 0.02}} }
 
 // Rate implements Feature.
 func (Distortion) Rate(*Option, *Scores) uint32 { return 0 }

@@ -15,8 +15,9 @@ import (
 // and the last option's row of next (26 bits).
 type reordering struct {
 	hierarchical bool
-	classes      int // orientations in each direction
-	offset       int // where the model's scores begin in an entry
+	classes      int     // orientations in each direction
+	offset       int     // where the model's scores begin in an entry
+	weight       float32 // untuned
 
 	next   [][4]float32 // distinct scores for the next orientation; row 0 is zeros
 	rows   index        // by their hash
@@ -32,7 +33,10 @@ func Reorderings(layout phrase.Layout) []Feature {
 	var features []Feature
 	offset := 0
 	for _, model := range layout.Reordering {
-		r := &reordering{hierarchical: model == phrase.HierMSLR, classes: model.Orientations(), offset: offset, next: make([][4]float32, 1)}
+		r := &reordering{
+			hierarchical: model == phrase.HierMSLR, classes: model.Orientations(), offset: offset,
+			weight: 0.05 / float32(len(layout.Reordering)), next: make([][4]float32, 1),
+		}
 		r.rows.reset()
 		features, offset = append(features, r), offset+2*r.classes
 	}
@@ -47,7 +51,7 @@ func (r *reordering) Terms() []Term {
 	var terms []Term
 	for _, direction := range []string{".previous.", ".next."} {
 		for _, name := range names {
-			terms = append(terms, Term{prefix + direction + name, 0.06})
+			terms = append(terms, Term{prefix + direction + name, r.weight})
 		}
 	}
 	return terms

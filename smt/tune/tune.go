@@ -44,7 +44,7 @@ type Options struct {
 }
 
 // DefaultOptions returns the recommended settings.
-func DefaultOptions() Options { return Options{Iterations: 8, Epochs: 30, Step: 0.01} }
+func DefaultOptions() Options { return Options{Iterations: 6, Epochs: 30, Step: 0.002} }
 
 // A Result is the weights that translated the development set best.
 type Result struct {

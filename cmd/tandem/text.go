@@ -67,15 +67,19 @@ func withTokenizer(cmd *cobra.Command, newFunc func(*text.Tokenizer) lineFunc) *
 func subwordLearnCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "learn [FILE...] --out MODEL",
-		Short:   "Learn a BPE vocabulary from raw text",
+		Short:   "Learn a BPE or unigram vocabulary from raw text",
 		Example: "  tandem subword learn train.de train.en --size 8000 --out joint.bpe",
 	}
+	kind := cmd.Flags().String("kind", subword.BPE, "how pieces are learned and applied: bpe or unigram")
 	size := cmd.Flags().Int("size", 8000, "largest number of pieces, the 256 bytes and the end of a sentence included")
 	out := cmd.Flags().String("out", "", "file to write the model to (required)")
 	threads := threadsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if *out == "" {
 			return usageError{errors.New("--out must name the file to write the model to")}
+		}
+		if *kind != subword.BPE && *kind != subword.Unigram {
+			return usageError{fmt.Errorf("--kind must be bpe or unigram, not %q", *kind)}
 		}
 		if *size < subword.MinSize {
 			return usageError{fmt.Errorf("--size must be at least %d", subword.MinSize)}
@@ -90,7 +94,7 @@ func subwordLearnCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		model, err := subword.LearnBPE(counter, *size)
+		model, err := subword.Learn(cmd.Context(), *kind, counter, *size, *threads)
 		if err != nil {
 			return err
 		}
@@ -110,11 +114,11 @@ func subwordEncodeCommand() *cobra.Command {
 	}
 	return withSubwords(cmd, func(model *subword.Model) lineFunc {
 		encoder := model.NewEncoder()
-		var ids []int32
+		var pieces []string
 		return func(out []byte, line string) ([]byte, error) {
-			ids = encoder.Encode(ids[:0], line)
-			for i, id := range ids {
-				out = appendField(out, i, model.Piece(id))
+			pieces = encoder.EncodePieces(pieces[:0], line)
+			for i, piece := range pieces {
+				out = appendField(out, i, piece)
 			}
 			return out, nil
 		}
@@ -128,17 +132,10 @@ func subwordDecodeCommand() *cobra.Command {
 		Example: "  tandem subword decode joint.bpe < output.bpe.en > output.en",
 	}
 	return withSubwords(cmd, func(model *subword.Model) lineFunc {
-		var ids []int32
 		return func(out []byte, line string) ([]byte, error) {
-			ids = ids[:0]
-			for _, piece := range text.Fields(line) {
-				id, ok := model.ID(piece)
-				if !ok {
-					return nil, fmt.Errorf("%.40q is not a piece of this model", piece)
-				}
-				ids = append(ids, id)
-			}
-			return append(out, model.Decode(ids)...), nil
+			// Only spaces part pieces: those of an imported model may hold a tab.
+			joined, err := model.DecodePieces(strings.FieldsFunc(line, func(r rune) bool { return r == ' ' }))
+			return append(out, joined...), err
 		}
 	})
 }

@@ -77,7 +77,7 @@ func TestLosslessThroughNamesAndFile(t *testing.T) {
 			t.Fatal(err)
 		}
 		loaded, err := Load(path)
-		if err != nil || model.Size() > size || !slices.Equal(loaded.surfaces, model.surfaces) || !maps.Equal(loaded.merges, model.merges) {
+		if err != nil || model.Size() > size || !slices.Equal(loaded.surfaces, model.surfaces) || !maps.Equal(loaded.segmenter.(*bpe).merges, model.segmenter.(*bpe).merges) {
 			t.Fatalf("size %d, reloaded with %v", model.Size(), err)
 		}
 		for _, line := range append(lines, oddLine().Draw(t, "odd"), strings.ReplaceAll(rapid.String().Draw(t, "any"), "\n", "")) {
@@ -97,7 +97,7 @@ func TestLosslessThroughNamesAndFile(t *testing.T) {
 func TestMatchesPlainBPE(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(rapid.StringMatching("[abc]{1,9}"), 1, 30).Draw(t, "words")
-		model := learn(t, 1000, strings.Join(words, " "))
+		model := learn(t, 1000, strings.Join(words, " ")).segmenter.(*bpe)
 		var split [][]int32
 		for _, word := range words {
 			split = append(split, model.appendCharacters(nil, " "+word))

@@ -116,7 +116,7 @@ func (e *expander) baselinePool(v *Variant) (*pool, error) {
 	if name == "" {
 		return nil, spec.Errorf("", `want a system's name, "best", false, or a table such as { system = "smt", train = "clean" }`)
 	}
-	x, err := e.follow(v.Table, Ref{"baseline", System, name})
+	x, err := e.follow(v.Table, Ref{Key: "baseline", Section: System, Name: name})
 	if err != nil {
 		return nil, err
 	}

@@ -99,6 +99,9 @@ func (c *Config) Resolve(path string) string {
 	return filepath.Join(filepath.Dir(c.Path), path)
 }
 
+// Names returns the names of a section's items, sorted.
+func (c *Config) Names(section Section) []string { return c.root.Sub(string(section)).Keys() }
+
 // checkFrame checks the tables that are not items. The items check the values that they inherit.
 func (c *Config) checkFrame() error {
 	return cmp.Or(

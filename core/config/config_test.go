@@ -14,7 +14,7 @@ import (
 func link(_ Section, table Table) (refs []Ref, _ error) {
 	for _, key := range []string{"from", "train", "init"} {
 		for _, name := range table.Texts(key) {
-			refs = append(refs, Ref{key, map[bool]Section{true: System, false: Data}[key == "init"], name})
+			refs = append(refs, Ref{Key: key, Section: map[bool]Section{true: System, false: Data}[key == "init"], Name: name})
 		}
 	}
 	return refs, nil

@@ -16,6 +16,8 @@ type Ref struct {
 	Key     string
 	Section Section
 	Name    string
+	// Optional lets the name be something else, such as a path, if no item has it.
+	Optional bool
 }
 
 // Linker returns the items that a table of the given section names.
@@ -44,9 +46,11 @@ func label(it *Item, params Params) string {
 }
 
 // Link returns what a name that the Linker reported stands for in this variant. A corpus may be
-// named as "item.part", for a part of a split.
+// named as "item.part", for a part of a split. The choice is nil for an optional name that is no item.
 func (v *Variant) Link(section Section, name string) (choice *Choice, part string) {
-	choice = v.links[itemName{section, name}]
+	if choice = v.links[itemName{section, name}]; choice == nil {
+		return nil, ""
+	}
 	return choice, strings.TrimPrefix(name[len(choice.Item.Name):], ".")
 }
 
@@ -195,6 +199,7 @@ func (e *expander) assign(it *Item, values map[string]any, params Params, yield 
 	} else if err != nil {
 		return err
 	}
+	refs = slices.DeleteFunc(refs, func(ref Ref) bool { return ref.Optional && e.byName[itemName{ref.Section, ref.Name}] == nil })
 	targets := make([]*Expansion, len(refs))
 	for i, ref := range refs {
 		if targets[i], err = e.follow(table, ref); err != nil {
@@ -234,8 +239,7 @@ func (e *expander) follow(from Table, ref Ref) (*Expansion, error) {
 		it = e.byName[itemName{Data, ref.Name[:dot]}]
 	}
 	if it == nil {
-		known := e.root.Sub(string(ref.Section)).Keys()
-		return nil, from.Errorf(ref.Key, "there is no [%s.%s]%s", ref.Section, ref.Name, Suggest(ref.Name, known))
+		return nil, from.Errorf(ref.Key, "there is no [%s.%s]%s", ref.Section, ref.Name, Suggest(ref.Name, e.Names(ref.Section)))
 	}
 	if i := slices.Index(e.pending, it); i >= 0 {
 		var cycle strings.Builder

@@ -26,9 +26,10 @@ type fake struct {
 	identity string
 	hook     func(context.Context, protocol.Task, protocol.Monitor) error // called before each step
 
-	mutex  sync.Mutex
-	starts int
-	ran    []string // operations
+	mutex     sync.Mutex
+	starts    int
+	ran       []string                     // operations
+	referents map[string]protocol.Referent // of the last engine planned
 }
 
 func (f *fake) Describe(context.Context) ([]protocol.Component, error) {
@@ -39,6 +40,7 @@ func (f *fake) Describe(context.Context) ([]protocol.Component, error) {
 			{Key: "keep", Type: protocol.Int, Default: int64(100)},
 			{Key: "label", Type: protocol.String, Default: ""},
 			{Key: "parent", Type: protocol.System, Default: ""},
+			{Key: "words", Type: protocol.File, Default: ""},
 			{Key: "decode.suffix", Type: protocol.String, Default: ""}}},
 		{Kind: protocol.Metric, Name: "bleu"},
 		{Kind: protocol.Metric, Name: "chrf", Options: []protocol.Option{{Key: "word_order", Type: protocol.Int, Default: int64(0)}}},
@@ -51,9 +53,12 @@ func (f *fake) Describe(context.Context) ([]protocol.Component, error) {
 func (f *fake) Plan(_ context.Context, r protocol.PlanRequest) (protocol.Plan, error) {
 	step := protocol.Step{Name: "train", Operation: string(r.Kind), Options: protocol.Values{}, Inputs: r.Inputs}
 	decode := protocol.Step{Operation: "decode", Options: protocol.Values{}, Inputs: []string{protocol.Model, protocol.Test}}
+	if r.Kind == protocol.Engine {
+		f.referents = r.Referents
+	}
 	for key, value := range r.Options {
 		switch {
-		case key == "parent" || key == "with":
+		case key == "parent" || key == "with" || key == "words":
 			if value != "" {
 				step.Inputs = append(step.Inputs, key)
 			}
@@ -90,6 +95,9 @@ func (f *fake) Run(ctx context.Context, task protocol.Task, monitor protocol.Mon
 		source, target = source[:keep], target[:keep]
 		if parent := in["parent"].Path; parent != "" {
 			source, target = append(read(parent, "source"), source...), append(read(parent, "target"), target...)
+		}
+		if words := in["words"].Path; words != "" {
+			write("words", read(words))
 		}
 		write("source", source)
 		write("target", target)

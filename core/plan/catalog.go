@@ -97,7 +97,10 @@ func (c *component) references(options config.Table, prefix string) (refs []conf
 		case protocol.Corpus:
 			refs = append(refs, mentions(options, prefix, option.Key, config.Data)...)
 		case protocol.System:
-			refs = append(refs, mentions(options, prefix, option.Key, config.System)...)
+			for _, ref := range mentions(options, prefix, option.Key, config.System) {
+				ref.Optional = true // it may be a model folder
+				refs = append(refs, ref)
+			}
 		}
 	}
 	return refs

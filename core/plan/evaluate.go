@@ -136,7 +136,11 @@ func (b *builder) metric(s *System, key string, entry any) (*use, error) {
 	}
 	// A metric keeps its own seed, so that intervals and p-values are comparable between experiments.
 	options, err := metric.resolve(table.Without("kind"), nil, "kind")
-	return &use{component: metric, table: table, languages: s.Languages(), options: options}, err
+	if err != nil {
+		return nil, err
+	}
+	u := &use{component: metric, table: table, languages: s.Languages(), options: options}
+	return u, b.linkFiles(u)
 }
 
 func (b *builder) score(name string, metric *use, set input, output, baseline Artifact) (Artifact, error) {

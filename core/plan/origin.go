@@ -43,8 +43,7 @@ func (b *builder) read(v *config.Variant, codes []string) (*dataset, error) {
 			strings.Join(codes, ", "), len(sides))
 	}
 
-	// Bad data is a failure and no mistake in the config, so only the text of this error is passed on.
-	blame := func(err error) error { return errors.New(v.Errorf("", "%v", err).Error()) }
+	blame := blamer(v.Table, "")
 	columns := make([]Artifact, len(texts))
 	for i, t := range texts {
 		t.blame = blame
@@ -63,6 +62,12 @@ func (b *builder) read(v *config.Variant, codes []string) (*dataset, error) {
 	return &dataset{languages: codes, sides: columns[:len(codes)], references: columns[len(codes):], lines: func() int { return first.count }}, nil
 }
 
+// blamer gives an error in data the place in the config that names the data. Bad data is a failure
+// and no mistake in the config, so only the text of the config's error is passed on.
+func blamer(table config.Table, key string) func(error) error {
+	return func(err error) error { return errors.New(table.Errorf(key, "%v", err).Error()) }
+}
+
 // uncompressedExt returns the extension of a file, in lower case and past that of a compressor.
 func uncompressedExt(path string) string {
 	path = strings.ToLower(path)
@@ -73,12 +78,12 @@ func uncompressedExt(path string) string {
 }
 
 // found checks the file that a table names under key, and returns its text.
-func found(v *config.Variant, key, path string) (*text, error) {
+func found(table config.Table, key, path string) (*text, error) {
 	info, err := os.Stat(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, v.Errorf(key, "%s: %v", path, failure.Err)
+		return nil, table.Errorf(key, "%s: %v", path, failure.Err)
 	} else if !info.Mode().IsRegular() {
-		return nil, v.Errorf(key, "%s is not a regular file", path)
+		return nil, table.Errorf(key, "%s is not a regular file", path)
 	}
 	open := path
 	if path == corpus.Stdin {
@@ -92,7 +97,7 @@ func (b *builder) files(v *config.Variant, key string, paths []string) (texts []
 		if ext := uncompressedExt(path); slices.Contains([]string{"tmx", "xlf", "xliff", "sgm", "xml"}, ext) {
 			return nil, v.Errorf(key, "%s: Tandem cannot read %s files; give plain text with one sentence a line", path, strings.ToUpper(ext))
 		}
-		t, err := found(v, key, b.config.Resolve(path))
+		t, err := found(v.Table, key, b.config.Resolve(path))
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +117,7 @@ func (b *builder) prefixed(v *config.Variant, codes []string, hasReferences bool
 		} else if err != nil {
 			return nil, v.Errorf("prefix", "%v", err)
 		}
-		side, err := found(v, "prefix", path)
+		side, err := found(v.Table, "prefix", path)
 		if err != nil {
 			return nil, err
 		}

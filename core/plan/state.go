@@ -78,7 +78,9 @@ func (l *Location) Digest() string {
 
 // Locate finds an artifact. It returns nil if the artifact has not been made.
 func (s *State) Locate(a Artifact) *Location {
-	if a.text != nil {
+	if a.text != nil && a.text.dir != "" {
+		return &Location{Path: s.store.Dir(a.text.key()), Files: a.text.files}
+	} else if a.text != nil {
 		return &Location{Path: filepath.Join(s.store.Dir(a.text.key()), textFile), File: a.text.file}
 	}
 	if a.step == nil || a.step.Index < 0 || s.Result(a.step) == nil {

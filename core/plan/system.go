@@ -162,6 +162,8 @@ func (b *builder) translate(v *config.Variant, from *dataset) (*dataset, error) 
 		u.table = search.With(given)
 		if u.options, err = u.resolve(u.table, nil); err != nil {
 			return nil, err
+		} else if err := b.linkFiles(&u); err != nil {
+			return nil, err
 		}
 		plan, err := b.ask(&u)
 		if err != nil {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"os"
 	"path/filepath"
 
 	"github.com/tandem-mt/tandem/core/parallel"
@@ -16,20 +18,22 @@ import (
 
 const textFile = "text.txt"
 
-// text is one side of a corpus that comes from outside. Steps never read the user's file: they read
-// a plain copy in the store, named by its hash, so that they see exactly what their keys were made from.
+// text is a side of a corpus, a file or a model folder that comes from outside. Steps never read the user's
+// file: they read a plain copy in the store, named by its hash, so that they see exactly what their keys were made from.
 type text struct {
 	id    string
 	name  string // for messages
 	lines lines
+	dir   string            // of a model folder, which has no lines
 	blame func(error) error // adds the place in the config
 
 	needed bool
 	count  int
-	file   store.File // of the plain copy
+	file   store.File            // of the plain copy
+	files  map[string]store.File // of a model folder
 }
 
-func (t *text) key() string { return store.Hash([]string{"text", t.file.Digest}) }
+func (t *text) key() string { return store.Hash([]any{"text", t.file.Digest, t.files}) }
 
 // text returns the artifact for a text, which is read once however often it is named.
 func (b *builder) text(t *text) Artifact {
@@ -61,8 +65,11 @@ func (t *text) copy(ctx context.Context, w io.Writer) (file store.File, count in
 func (b *builder) readTexts(threads int) error {
 	errs := make([]error, len(b.unread)) // the first in the config is reported, whichever is found first
 	err := parallel.For(b.ctx, threads, len(b.unread), func(_, i int) error {
-		t := b.unread[i]
-		t.file, t.count, errs[i] = t.copy(b.ctx, io.Discard)
+		if t := b.unread[i]; t.dir != "" {
+			t.files, errs[i] = copyFolder(b.ctx, t.dir, "")
+		} else {
+			t.file, t.count, errs[i] = t.copy(b.ctx, io.Discard)
+		}
 		return b.ctx.Err()
 	})
 	if err != nil {
@@ -100,17 +107,23 @@ func (p *Plan) Import(ctx context.Context, st *store.Store, threads int) error {
 	})
 }
 
-func (t *text) store(ctx context.Context, work *store.Work) error {
+func (t *text) store(ctx context.Context, work *store.Work) (err error) {
 	defer work.Close()
-	err := writeFile(filepath.Join(work.Dir, textFile), func(w io.Writer) error {
-		file, _, err := t.copy(ctx, w)
-		if err == nil && file != t.file {
-			return fmt.Errorf("%s changed while it was being read; run again", t.name)
-		}
-		return err
-	})
-	if err == nil {
-		_, err = work.Commit(t.name, 0)
+	var file store.File
+	var files map[string]store.File
+	if t.dir != "" {
+		files, err = copyFolder(ctx, t.dir, work.Dir)
+	} else {
+		err = writeFile(filepath.Join(work.Dir, textFile), func(w io.Writer) (err error) {
+			file, _, err = t.copy(ctx, w)
+			return err
+		})
 	}
+	if err != nil {
+		return err
+	} else if file != t.file || !maps.Equal(files, t.files) {
+		return errors.Join(fmt.Errorf("%s changed while it was being read; run again", t.name), os.RemoveAll(work.Dir))
+	}
+	_, err = work.Commit(t.name, 0)
 	return err
 }

@@ -29,7 +29,7 @@ func (b *builder) table(v *config.Variant, codes []string) ([]*text, error) {
 		return nil, v.Errorf("file", "%s: Tandem cannot read a corpus from a %s file; give a .tsv file, or plain text with files = […]",
 			v.Text("file"), cmp.Or(strings.ToUpper(ext), "plain"))
 	}
-	if _, err := found(v, "file", path); err != nil {
+	if _, err := found(v.Table, "file", path); err != nil {
 		return nil, err
 	}
 	t := tsv{path: path, languages: codes, header: v.Get("header")}

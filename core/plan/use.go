@@ -19,12 +19,13 @@ type use struct {
 	options   protocol.Values
 	inputs    map[string]input // what the host supplies
 	linked    map[string]input // by reference options
+	referents map[string]protocol.Referent
 }
 
 // ask returns the plugin's plan.
 func (b *builder) ask(u *use) (protocol.Plan, error) {
 	request := protocol.PlanRequest{Kind: u.Kind, Component: u.Name, Languages: u.languages, Options: u.options,
-		Inputs: slices.Sorted(maps.Keys(u.inputs))}
+		Inputs: slices.Sorted(maps.Keys(u.inputs)), Referents: u.referents}
 	id := store.Hash(request)
 	plan, known := b.catalog.plans[id]
 	if known {
@@ -102,28 +103,67 @@ func (s *Step) then(plugin Plugin, finish func(protocol.Task) error) {
 
 // linkOptions turns the reference options that are set into inputs.
 func (b *builder) linkOptions(v *config.Variant, u *use) (err error) {
-	u.linked = map[string]input{}
+	u.linked, u.referents = map[string]input{}, map[string]protocol.Referent{}
 	for _, option := range u.Options {
 		names := u.table.Texts(option.Key)
 		switch {
-		case !option.Type.IsReference() || len(names) == 0 || slices.Contains(names, ""):
+		case option.Type != protocol.Corpus && option.Type != protocol.System || len(names) == 0 || slices.Contains(names, ""):
 		case option.Type == protocol.Corpus:
 			var d *dataset
 			if d, err = b.concatenate(v, u.table, option.Key, nil); err == nil {
 				u.linked[option.Key] = d.facing(u.languages)
+				u.referents[option.Key] = protocol.Referent{Languages: u.linked[option.Key].languages}
 			}
 		case len(names) > 1:
 			err = u.table.Errorf(option.Key, "want one system")
 		default:
-			var selection *Selection
-			choice, _ := v.Link(config.System, names[0])
-			if selection, err = b.selection(choice); err == nil {
-				u.linked[option.Key] = input{path: selection.Model}
-			}
+			var model Artifact
+			model, u.referents[option.Key], err = b.model(v, u.table, option.Key)
+			u.linked[option.Key] = input{path: model}
 		}
 		if err != nil {
 			return err
 		}
 	}
+	return b.linkFiles(u)
+}
+
+// model returns the model that a table names under key: a system's, or else a folder's.
+func (b *builder) model(v *config.Variant, table config.Table, key string) (Artifact, protocol.Referent, error) {
+	choice, _ := v.Link(config.System, table.Texts(key)[0])
+	if choice == nil {
+		return b.modelFolder(table, key)
+	}
+	selection, err := b.selection(choice)
+	if err != nil {
+		return Artifact{}, protocol.Referent{}, err
+	}
+	first := selection.Candidates[0]
+	referent := protocol.Referent{Languages: first.Languages(), Engine: first.Engine()}
+	if slices.ContainsFunc(selection.Candidates, func(s *System) bool { return s.Engine() != referent.Engine }) {
+		referent.Engine = ""
+	}
+	return selection.Model, referent, nil
+}
+
+// linkFiles turns the file options that are set into inputs.
+func (b *builder) linkFiles(u *use) error {
+	linked := map[string]input{} // a copied use shares the old map
+	maps.Copy(linked, u.linked)
+	for _, option := range u.Options {
+		if option.Type != protocol.File {
+			continue
+		}
+		delete(linked, option.Key)
+		if path, _ := u.options[option.Key].(string); path != "" {
+			t, err := found(u.table, option.Key, b.config.Resolve(path))
+			if err != nil {
+				return err
+			}
+			t.blame = blamer(u.table, option.Key)
+			linked[option.Key] = input{path: b.text(t)}
+		}
+	}
+	u.linked = linked
 	return nil
 }

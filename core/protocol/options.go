@@ -33,11 +33,12 @@ const (
 	String Type = "string" // string
 	Corpus Type = "corpus" // string: a reference to a corpus of the config
 	System Type = "system" // string: a reference to a system of the config, or to a model folder
+	File   Type = "file"   // string: a reference to a text file, by its path
 )
 
-// IsReference reports whether values of this type name other items. The host turns a reference that is
+// IsReference reports whether values of this type name other items or files. The host turns a reference that is
 // not empty into the input whose name is the option's key.
-func (t Type) IsReference() bool { return t == Corpus || t == System }
+func (t Type) IsReference() bool { return t == Corpus || t == System || t == File }
 
 // Option declares one setting of a component.
 type Option struct {
@@ -213,6 +214,8 @@ func (t Type) phrase() string {
 		return "a finite number"
 	case Corpus, System:
 		return "the name of a " + string(t)
+	case File:
+		return "the path of a file"
 	}
 	return "a " + string(t)
 }

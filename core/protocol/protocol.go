@@ -63,6 +63,16 @@ type PlanRequest struct {
 	// [Train] and perhaps [Dev] for an engine; [Test], [Output] and perhaps [Baseline] for a metric;
 	// [Clean] for noise.
 	Inputs []string
+	// Referents describes what the corpus and system options that are set refer to, by their keys.
+	Referents map[string]Referent
+}
+
+// Referent is what is known of a corpus or a system before anything runs.
+type Referent struct {
+	// Languages are a system's direction, or those of a corpus as its [Input] will give them.
+	Languages Languages
+	// Engine is a system's. It is empty for a corpus, and for a selection among several engines.
+	Engine string
 }
 
 // Names of the inputs that the host supplies.

@@ -35,7 +35,8 @@ func readLines(t *testing.T, dir, name string) []string {
 
 func plan(t *testing.T, kind protocol.Kind, name string, options protocol.Values, inputs ...string) (protocol.Plan, error) {
 	return sdk.NewService(Components()...).Plan(t.Context(),
-		protocol.PlanRequest{Kind: kind, Component: name, Languages: germanEnglish, Options: options, Inputs: inputs})
+		protocol.PlanRequest{Kind: kind, Component: name, Languages: germanEnglish, Options: options, Inputs: inputs,
+			Referents: map[string]sdk.Referent{"with": {Languages: sdk.Languages{Source: "fr", Target: "de"}}}})
 }
 
 // runSteps plans a component and runs its steps as a host would. It returns the folder of the last.

@@ -51,12 +51,25 @@ type borrowedNoise struct {
 	With sdk.Corpus `toml:"with" required:"true" help:"the corpus to draw noisy pairs from"`
 }
 
+// sides picks the languages of the second corpus that go on the source and the target side.
+func (n borrowedNoise) sides(clean, with sdk.Languages) (source, target string, err error) {
+	languages := slices.DeleteFunc([]string{with.Source, with.Target}, func(l string) bool { return l == "" })
+	if source, target, err = noise.Sides(n.kind, clean.Source, clean.Target, languages); err != nil {
+		return "", "", &sdk.OptionError{Key: "with", Reason: err.Error()}
+	}
+	return source, target, nil
+}
+
+func (n borrowedNoise) CheckSetup(setup sdk.Setup) error {
+	_, _, err := n.sides(setup.Languages, setup.Referents["with"].Languages)
+	return err
+}
+
 func (n borrowedNoise) Add(ctx context.Context, job *sdk.Job, out sdk.NoisyCorpus) error {
 	with := job.Inputs["with"]
-	languages := slices.DeleteFunc([]string{with.Languages.Source, with.Languages.Target}, func(l string) bool { return l == "" })
-	source, target, err := noise.Sides(n.kind, job.Languages.Source, job.Languages.Target, languages)
+	source, target, err := n.sides(job.Languages, with.Languages)
 	if err != nil {
-		return &sdk.OptionError{Key: "with", Reason: err.Error()}
+		return err
 	}
 	files := map[string]string{with.Languages.Source: with.Source, with.Languages.Target: with.Target}
 	return n.add(ctx, job, corpus.Parallel{Source: files[source], Target: files[target]}, out)

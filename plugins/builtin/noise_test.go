@@ -41,3 +41,10 @@ func TestNoiseFromASecondCorpusNeedsOne(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestNoiseRefusesASecondCorpusInTheWrongLanguages(t *testing.T) {
+	_, err := plan(t, protocol.Noise, "raw-crawl", protocol.Values{"with": "fr-de"}, sdk.Clean)
+	if err == nil || !strings.Contains(err.Error(), "with: raw-crawl noise needs a corpus with de and en") {
+		t.Errorf("got %v", err)
+	}
+}

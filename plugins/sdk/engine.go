@@ -23,11 +23,17 @@ type Engine interface {
 	Open(ctx context.Context, model Model) (Translator, error)
 }
 
-// Setup is what a config gives a system, beside its options.
+// Setup is what a config gives a component, beside its options.
 type Setup struct {
 	Languages Languages
-	// Inputs lists [Train] and [Dev] if they are given, and the keys of [Corpus] and [System] options that are set.
+	// Inputs lists [Train] and [Dev] if they are given, and the keys of [Corpus], [System] and [File] options that are set.
 	Inputs []string
+	// Referents describes what the [Corpus] and [System] options that are set refer to, by their keys.
+	Referents map[string]Referent
+}
+
+func newSetup(request protocol.PlanRequest) Setup {
+	return Setup{Languages: request.Languages, Inputs: request.Inputs, Referents: request.Referents}
 }
 
 // Has reports whether the system has the named input.
@@ -95,7 +101,7 @@ func (c *Component) addPresets(presets []Preset) error {
 }
 
 func planEngine(value any, request protocol.PlanRequest) (protocol.Plan, error) {
-	steps, err := value.(Engine).Plan(Setup{Languages: request.Languages, Inputs: request.Inputs})
+	steps, err := value.(Engine).Plan(newSetup(request))
 	if err != nil {
 		return protocol.Plan{}, err
 	}
@@ -112,6 +118,11 @@ func planEngine(value any, request protocol.PlanRequest) (protocol.Plan, error) 
 	}
 	plan := protocol.Plan{Decode: protocol.Step{
 		Name: decodeStep, Operation: decodeStep, Options: decoding, Inputs: []string{protocol.Model, protocol.Test}}}
+	for _, input := range request.Inputs {
+		if strings.HasPrefix(input, protocol.DecodePrefix) {
+			plan.Decode.Inputs = append(plan.Decode.Inputs, input)
+		}
+	}
 	known := slices.Clone(request.Inputs)
 	for _, step := range steps {
 		planned, err := step.resolve(training, known)

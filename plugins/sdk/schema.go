@@ -90,6 +90,8 @@ func optionType(t reflect.Type) protocol.Type {
 		return protocol.Corpus
 	case t == reflect.TypeFor[System]():
 		return protocol.System
+	case t == reflect.TypeFor[File]():
+		return protocol.File
 	case t.Kind() == reflect.String:
 		return protocol.String
 	case t.Kind() == reflect.Bool:

@@ -6,8 +6,8 @@
 //
 // A field is an option if it has a toml tag, which gives its key. Further tags are help, min and max
 // for numbers, choices (separated by commas) for strings, and required:"true". Its type is a bool, a
-// number, a string, a slice of these, a [Corpus] or a [System]. A tagged struct field adds its own
-// options under its key, as in "decode.beam"; an embedded struct adds them as they are.
+// number, a string, a slice of these, a [Corpus], a [System] or a [File]. A tagged struct field adds its
+// own options under its key, as in "decode.beam"; an embedded struct adds them as they are.
 package sdk
 
 import (
@@ -25,6 +25,8 @@ type (
 	Languages = protocol.Languages
 	// Input gives the files of a corpus, or the Path of a folder.
 	Input = protocol.Input
+	// Referent gives the languages of a corpus, or the engine and the languages of a system.
+	Referent = protocol.Referent
 	// Resources is what a step asks of the machine.
 	Resources = protocol.Resources
 	// Hypothesis is one translation of a line.
@@ -47,13 +49,24 @@ const (
 // Corpus is the type of an option that names a corpus. A step finds it among its inputs, under the option's key.
 type Corpus string
 
-// System is the type of an option that names a system. A step finds its model among its inputs, under the option's key.
+// System is the type of an option that names a system or a model folder. A step finds the model among
+// its inputs, under the option's key.
 type System string
+
+// File is the type of an option that names a text file. A step finds a plain copy among its inputs,
+// under the option's key, and the field holds that copy's path.
+type File string
 
 // Checker may be implemented by any component, to refuse options that do not fit together before
 // anything runs. The error should be an [*OptionError].
 type Checker interface {
 	Check() error
+}
+
+// SetupChecker may be implemented by any component, to refuse the languages or the engine of what
+// its options refer to before anything runs. The error should be an [*OptionError].
+type SetupChecker interface {
+	CheckSetup(setup Setup) error
 }
 
 // Component is an engine, a metric or a kind of noise, ready to be served.

@@ -3,6 +3,7 @@ package sdk
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tandem-mt/tandem/core/protocol"
@@ -68,6 +69,11 @@ func (s service) Plan(_ context.Context, request protocol.PlanRequest) (protocol
 		}
 		delete(request.Options, option.Key)
 	}
+	if checker, ok := value.(SetupChecker); ok {
+		if err := checker.CheckSetup(newSetup(request)); err != nil {
+			return protocol.Plan{}, err
+		}
+	}
 	return c.plan(value, request)
 }
 
@@ -85,7 +91,14 @@ func (s service) Run(ctx context.Context, task protocol.Task, monitor protocol.M
 	if err != nil {
 		return err
 	}
-	value, err := c.options.fill(task.Options)
+	options := protocol.Values{}
+	maps.Copy(options, task.Options)
+	for key, input := range task.Inputs {
+		if option, _ := c.description.Option(key); option.Type == protocol.File {
+			options[key] = input.Path
+		}
+	}
+	value, err := c.options.fill(options)
 	if err != nil {
 		return err
 	}

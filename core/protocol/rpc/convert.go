@@ -104,12 +104,20 @@ func decodeOption(o *pb.Option) protocol.Option {
 
 func encodePlanRequest(r protocol.PlanRequest) *pb.PlanRequest {
 	return &pb.PlanRequest{Kind: string(r.Kind), Component: r.Component, Languages: encodeLanguages(r.Languages),
-		Options: encodeValues(r.Options), Inputs: r.Inputs}
+		Options: encodeValues(r.Options), Inputs: r.Inputs, Referents: mapValues(r.Referents, encodeReferent)}
 }
 
 func decodePlanRequest(r *pb.PlanRequest) protocol.PlanRequest {
 	return protocol.PlanRequest{Kind: protocol.Kind(r.Kind), Component: r.Component, Languages: decodeLanguages(r.Languages),
-		Options: decodeValues(r.Options), Inputs: r.Inputs}
+		Options: decodeValues(r.Options), Inputs: r.Inputs, Referents: mapValues(r.Referents, decodeReferent)}
+}
+
+func encodeReferent(r protocol.Referent) *pb.Referent {
+	return &pb.Referent{Languages: encodeLanguages(r.Languages), Engine: r.Engine}
+}
+
+func decodeReferent(r *pb.Referent) protocol.Referent {
+	return protocol.Referent{Languages: decodeLanguages(r.GetLanguages()), Engine: r.GetEngine()}
 }
 
 func encodeStep(s protocol.Step) *pb.Step {

@@ -505,7 +505,7 @@ func (x *Component) GetPresets() map[string]*Values {
 type Option struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	Type          string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"` // bool, int, float, string, corpus or system
+	Type          string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"` // bool, int, float, string, corpus, system or file
 	List          bool                   `protobuf:"varint,3,opt,name=list,proto3" json:"list,omitempty"`
 	Default       *Value                 `protobuf:"bytes,4,opt,name=default,proto3" json:"default,omitempty"` // absent if the option must be given
 	Help          string                 `protobuf:"bytes,5,opt,name=help,proto3" json:"help,omitempty"`
@@ -609,6 +609,7 @@ type PlanRequest struct {
 	Languages     *Languages             `protobuf:"bytes,3,opt,name=languages,proto3" json:"languages,omitempty"`
 	Options       *Values                `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
 	Inputs        []string               `protobuf:"bytes,5,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	Referents     map[string]*Referent   `protobuf:"bytes,6,rep,name=referents,proto3" json:"referents,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -678,6 +679,65 @@ func (x *PlanRequest) GetInputs() []string {
 	return nil
 }
 
+func (x *PlanRequest) GetReferents() map[string]*Referent {
+	if x != nil {
+		return x.Referents
+	}
+	return nil
+}
+
+type Referent struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Languages     *Languages             `protobuf:"bytes,1,opt,name=languages,proto3" json:"languages,omitempty"`
+	Engine        string                 `protobuf:"bytes,2,opt,name=engine,proto3" json:"engine,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Referent) Reset() {
+	*x = Referent{}
+	mi := &file_plugin_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Referent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Referent) ProtoMessage() {}
+
+func (x *Referent) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Referent.ProtoReflect.Descriptor instead.
+func (*Referent) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Referent) GetLanguages() *Languages {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
+func (x *Referent) GetEngine() string {
+	if x != nil {
+		return x.Engine
+	}
+	return ""
+}
+
 type PlanResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Steps         []*Step                `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
@@ -688,7 +748,7 @@ type PlanResponse struct {
 
 func (x *PlanResponse) Reset() {
 	*x = PlanResponse{}
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -700,7 +760,7 @@ func (x *PlanResponse) String() string {
 func (*PlanResponse) ProtoMessage() {}
 
 func (x *PlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -713,7 +773,7 @@ func (x *PlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanResponse.ProtoReflect.Descriptor instead.
 func (*PlanResponse) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{10}
+	return file_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *PlanResponse) GetSteps() []*Step {
@@ -745,7 +805,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -757,7 +817,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -770,7 +830,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{11}
+	return file_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Step) GetName() string {
@@ -835,7 +895,7 @@ type RunRequest struct {
 
 func (x *RunRequest) Reset() {
 	*x = RunRequest{}
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -847,7 +907,7 @@ func (x *RunRequest) String() string {
 func (*RunRequest) ProtoMessage() {}
 
 func (x *RunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -860,7 +920,7 @@ func (x *RunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunRequest.ProtoReflect.Descriptor instead.
 func (*RunRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{12}
+	return file_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RunRequest) GetKind() isRunRequest_Kind {
@@ -921,7 +981,7 @@ type Task struct {
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -933,7 +993,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -946,7 +1006,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{13}
+	return file_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Task) GetKind() string {
@@ -1025,7 +1085,7 @@ type Input struct {
 
 func (x *Input) Reset() {
 	*x = Input{}
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1037,7 +1097,7 @@ func (x *Input) String() string {
 func (*Input) ProtoMessage() {}
 
 func (x *Input) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1050,7 +1110,7 @@ func (x *Input) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Input.ProtoReflect.Descriptor instead.
 func (*Input) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{14}
+	return file_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Input) GetPath() []byte {
@@ -1101,7 +1161,7 @@ type RunResponse struct {
 
 func (x *RunResponse) Reset() {
 	*x = RunResponse{}
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1113,7 +1173,7 @@ func (x *RunResponse) String() string {
 func (*RunResponse) ProtoMessage() {}
 
 func (x *RunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1126,7 +1186,7 @@ func (x *RunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunResponse.ProtoReflect.Descriptor instead.
 func (*RunResponse) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{15}
+	return file_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *RunResponse) GetKind() isRunResponse_Kind {
@@ -1181,7 +1241,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1193,7 +1253,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1206,7 +1266,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{16}
+	return file_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Progress) GetStage() string {
@@ -1241,7 +1301,7 @@ type LogRecord struct {
 
 func (x *LogRecord) Reset() {
 	*x = LogRecord{}
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1253,7 +1313,7 @@ func (x *LogRecord) String() string {
 func (*LogRecord) ProtoMessage() {}
 
 func (x *LogRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1266,7 +1326,7 @@ func (x *LogRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogRecord.ProtoReflect.Descriptor instead.
 func (*LogRecord) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{17}
+	return file_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *LogRecord) GetLevel() int32 {
@@ -1300,7 +1360,7 @@ type Attribute struct {
 
 func (x *Attribute) Reset() {
 	*x = Attribute{}
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1312,7 +1372,7 @@ func (x *Attribute) String() string {
 func (*Attribute) ProtoMessage() {}
 
 func (x *Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1325,7 +1385,7 @@ func (x *Attribute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute.ProtoReflect.Descriptor instead.
 func (*Attribute) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{18}
+	return file_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Attribute) GetKey() string {
@@ -1355,7 +1415,7 @@ type TranslateRequest struct {
 
 func (x *TranslateRequest) Reset() {
 	*x = TranslateRequest{}
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1367,7 +1427,7 @@ func (x *TranslateRequest) String() string {
 func (*TranslateRequest) ProtoMessage() {}
 
 func (x *TranslateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[19]
+	mi := &file_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1380,7 +1440,7 @@ func (x *TranslateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateRequest.ProtoReflect.Descriptor instead.
 func (*TranslateRequest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{19}
+	return file_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *TranslateRequest) GetKind() isTranslateRequest_Kind {
@@ -1438,7 +1498,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1450,7 +1510,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[20]
+	mi := &file_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1463,7 +1523,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{20}
+	return file_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Model) GetEngine() string {
@@ -1517,7 +1577,7 @@ type Lines struct {
 
 func (x *Lines) Reset() {
 	*x = Lines{}
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1529,7 +1589,7 @@ func (x *Lines) String() string {
 func (*Lines) ProtoMessage() {}
 
 func (x *Lines) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[21]
+	mi := &file_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1542,7 +1602,7 @@ func (x *Lines) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lines.ProtoReflect.Descriptor instead.
 func (*Lines) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{21}
+	return file_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Lines) GetLines() []string {
@@ -1565,7 +1625,7 @@ type TranslateResponse struct {
 
 func (x *TranslateResponse) Reset() {
 	*x = TranslateResponse{}
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1577,7 +1637,7 @@ func (x *TranslateResponse) String() string {
 func (*TranslateResponse) ProtoMessage() {}
 
 func (x *TranslateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[22]
+	mi := &file_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1590,7 +1650,7 @@ func (x *TranslateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateResponse.ProtoReflect.Descriptor instead.
 func (*TranslateResponse) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{22}
+	return file_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *TranslateResponse) GetKind() isTranslateResponse_Kind {
@@ -1643,7 +1703,7 @@ type Translations struct {
 
 func (x *Translations) Reset() {
 	*x = Translations{}
-	mi := &file_plugin_proto_msgTypes[23]
+	mi := &file_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1655,7 +1715,7 @@ func (x *Translations) String() string {
 func (*Translations) ProtoMessage() {}
 
 func (x *Translations) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[23]
+	mi := &file_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1668,7 +1728,7 @@ func (x *Translations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Translations.ProtoReflect.Descriptor instead.
 func (*Translations) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{23}
+	return file_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Translations) GetLines() []*NBest {
@@ -1687,7 +1747,7 @@ type NBest struct {
 
 func (x *NBest) Reset() {
 	*x = NBest{}
-	mi := &file_plugin_proto_msgTypes[24]
+	mi := &file_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1699,7 +1759,7 @@ func (x *NBest) String() string {
 func (*NBest) ProtoMessage() {}
 
 func (x *NBest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[24]
+	mi := &file_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1712,7 +1772,7 @@ func (x *NBest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NBest.ProtoReflect.Descriptor instead.
 func (*NBest) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{24}
+	return file_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *NBest) GetHypotheses() []*Hypothesis {
@@ -1733,7 +1793,7 @@ type Hypothesis struct {
 
 func (x *Hypothesis) Reset() {
 	*x = Hypothesis{}
-	mi := &file_plugin_proto_msgTypes[25]
+	mi := &file_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1745,7 +1805,7 @@ func (x *Hypothesis) String() string {
 func (*Hypothesis) ProtoMessage() {}
 
 func (x *Hypothesis) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[25]
+	mi := &file_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1758,7 +1818,7 @@ func (x *Hypothesis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hypothesis.ProtoReflect.Descriptor instead.
 func (*Hypothesis) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{25}
+	return file_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Hypothesis) GetText() string {
@@ -1792,7 +1852,7 @@ type Feature struct {
 
 func (x *Feature) Reset() {
 	*x = Feature{}
-	mi := &file_plugin_proto_msgTypes[26]
+	mi := &file_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1804,7 +1864,7 @@ func (x *Feature) String() string {
 func (*Feature) ProtoMessage() {}
 
 func (x *Feature) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[26]
+	mi := &file_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1817,7 +1877,7 @@ func (x *Feature) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Feature.ProtoReflect.Descriptor instead.
 func (*Feature) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{26}
+	return file_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Feature) GetName() string {
@@ -1883,13 +1943,20 @@ const file_plugin_proto_rawDesc = "" +
 	"\x03min\x18\a \x01(\x01H\x00R\x03min\x88\x01\x01\x12\x15\n" +
 	"\x03max\x18\b \x01(\x01H\x01R\x03max\x88\x01\x01B\x06\n" +
 	"\x04_minB\x06\n" +
-	"\x04_max\"\xc6\x01\n" +
+	"\x04_max\"\xec\x02\n" +
 	"\vPlanRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1c\n" +
 	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x129\n" +
 	"\tlanguages\x18\x03 \x01(\v2\x1b.tandem.plugin.v1.LanguagesR\tlanguages\x122\n" +
 	"\aoptions\x18\x04 \x01(\v2\x18.tandem.plugin.v1.ValuesR\aoptions\x12\x16\n" +
-	"\x06inputs\x18\x05 \x03(\tR\x06inputs\"l\n" +
+	"\x06inputs\x18\x05 \x03(\tR\x06inputs\x12J\n" +
+	"\treferents\x18\x06 \x03(\v2,.tandem.plugin.v1.PlanRequest.ReferentsEntryR\treferents\x1aX\n" +
+	"\x0eReferentsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
+	"\x05value\x18\x02 \x01(\v2\x1a.tandem.plugin.v1.ReferentR\x05value:\x028\x01\"]\n" +
+	"\bReferent\x129\n" +
+	"\tlanguages\x18\x01 \x01(\v2\x1b.tandem.plugin.v1.LanguagesR\tlanguages\x12\x16\n" +
+	"\x06engine\x18\x02 \x01(\tR\x06engine\"l\n" +
 	"\fPlanResponse\x12,\n" +
 	"\x05steps\x18\x01 \x03(\v2\x16.tandem.plugin.v1.StepR\x05steps\x12.\n" +
 	"\x06decode\x18\x02 \x01(\v2\x16.tandem.plugin.v1.StepR\x06decode\"\xca\x01\n" +
@@ -1994,7 +2061,7 @@ func file_plugin_proto_rawDescGZIP() []byte {
 	return file_plugin_proto_rawDescData
 }
 
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_plugin_proto_goTypes = []any{
 	(*Value)(nil),             // 0: tandem.plugin.v1.Value
 	(*List)(nil),              // 1: tandem.plugin.v1.List
@@ -2006,74 +2073,79 @@ var file_plugin_proto_goTypes = []any{
 	(*Component)(nil),         // 7: tandem.plugin.v1.Component
 	(*Option)(nil),            // 8: tandem.plugin.v1.Option
 	(*PlanRequest)(nil),       // 9: tandem.plugin.v1.PlanRequest
-	(*PlanResponse)(nil),      // 10: tandem.plugin.v1.PlanResponse
-	(*Step)(nil),              // 11: tandem.plugin.v1.Step
-	(*RunRequest)(nil),        // 12: tandem.plugin.v1.RunRequest
-	(*Task)(nil),              // 13: tandem.plugin.v1.Task
-	(*Input)(nil),             // 14: tandem.plugin.v1.Input
-	(*RunResponse)(nil),       // 15: tandem.plugin.v1.RunResponse
-	(*Progress)(nil),          // 16: tandem.plugin.v1.Progress
-	(*LogRecord)(nil),         // 17: tandem.plugin.v1.LogRecord
-	(*Attribute)(nil),         // 18: tandem.plugin.v1.Attribute
-	(*TranslateRequest)(nil),  // 19: tandem.plugin.v1.TranslateRequest
-	(*Model)(nil),             // 20: tandem.plugin.v1.Model
-	(*Lines)(nil),             // 21: tandem.plugin.v1.Lines
-	(*TranslateResponse)(nil), // 22: tandem.plugin.v1.TranslateResponse
-	(*Translations)(nil),      // 23: tandem.plugin.v1.Translations
-	(*NBest)(nil),             // 24: tandem.plugin.v1.NBest
-	(*Hypothesis)(nil),        // 25: tandem.plugin.v1.Hypothesis
-	(*Feature)(nil),           // 26: tandem.plugin.v1.Feature
-	nil,                       // 27: tandem.plugin.v1.Values.ValuesEntry
-	nil,                       // 28: tandem.plugin.v1.Component.PresetsEntry
-	nil,                       // 29: tandem.plugin.v1.Task.InputsEntry
+	(*Referent)(nil),          // 10: tandem.plugin.v1.Referent
+	(*PlanResponse)(nil),      // 11: tandem.plugin.v1.PlanResponse
+	(*Step)(nil),              // 12: tandem.plugin.v1.Step
+	(*RunRequest)(nil),        // 13: tandem.plugin.v1.RunRequest
+	(*Task)(nil),              // 14: tandem.plugin.v1.Task
+	(*Input)(nil),             // 15: tandem.plugin.v1.Input
+	(*RunResponse)(nil),       // 16: tandem.plugin.v1.RunResponse
+	(*Progress)(nil),          // 17: tandem.plugin.v1.Progress
+	(*LogRecord)(nil),         // 18: tandem.plugin.v1.LogRecord
+	(*Attribute)(nil),         // 19: tandem.plugin.v1.Attribute
+	(*TranslateRequest)(nil),  // 20: tandem.plugin.v1.TranslateRequest
+	(*Model)(nil),             // 21: tandem.plugin.v1.Model
+	(*Lines)(nil),             // 22: tandem.plugin.v1.Lines
+	(*TranslateResponse)(nil), // 23: tandem.plugin.v1.TranslateResponse
+	(*Translations)(nil),      // 24: tandem.plugin.v1.Translations
+	(*NBest)(nil),             // 25: tandem.plugin.v1.NBest
+	(*Hypothesis)(nil),        // 26: tandem.plugin.v1.Hypothesis
+	(*Feature)(nil),           // 27: tandem.plugin.v1.Feature
+	nil,                       // 28: tandem.plugin.v1.Values.ValuesEntry
+	nil,                       // 29: tandem.plugin.v1.Component.PresetsEntry
+	nil,                       // 30: tandem.plugin.v1.PlanRequest.ReferentsEntry
+	nil,                       // 31: tandem.plugin.v1.Task.InputsEntry
 }
 var file_plugin_proto_depIdxs = []int32{
 	1,  // 0: tandem.plugin.v1.Value.list:type_name -> tandem.plugin.v1.List
 	0,  // 1: tandem.plugin.v1.List.items:type_name -> tandem.plugin.v1.Value
-	27, // 2: tandem.plugin.v1.Values.values:type_name -> tandem.plugin.v1.Values.ValuesEntry
+	28, // 2: tandem.plugin.v1.Values.values:type_name -> tandem.plugin.v1.Values.ValuesEntry
 	7,  // 3: tandem.plugin.v1.DescribeResponse.components:type_name -> tandem.plugin.v1.Component
 	8,  // 4: tandem.plugin.v1.Component.options:type_name -> tandem.plugin.v1.Option
-	28, // 5: tandem.plugin.v1.Component.presets:type_name -> tandem.plugin.v1.Component.PresetsEntry
+	29, // 5: tandem.plugin.v1.Component.presets:type_name -> tandem.plugin.v1.Component.PresetsEntry
 	0,  // 6: tandem.plugin.v1.Option.default:type_name -> tandem.plugin.v1.Value
 	4,  // 7: tandem.plugin.v1.PlanRequest.languages:type_name -> tandem.plugin.v1.Languages
 	2,  // 8: tandem.plugin.v1.PlanRequest.options:type_name -> tandem.plugin.v1.Values
-	11, // 9: tandem.plugin.v1.PlanResponse.steps:type_name -> tandem.plugin.v1.Step
-	11, // 10: tandem.plugin.v1.PlanResponse.decode:type_name -> tandem.plugin.v1.Step
-	2,  // 11: tandem.plugin.v1.Step.options:type_name -> tandem.plugin.v1.Values
-	13, // 12: tandem.plugin.v1.RunRequest.task:type_name -> tandem.plugin.v1.Task
-	4,  // 13: tandem.plugin.v1.Task.languages:type_name -> tandem.plugin.v1.Languages
-	2,  // 14: tandem.plugin.v1.Task.options:type_name -> tandem.plugin.v1.Values
-	29, // 15: tandem.plugin.v1.Task.inputs:type_name -> tandem.plugin.v1.Task.InputsEntry
-	4,  // 16: tandem.plugin.v1.Input.languages:type_name -> tandem.plugin.v1.Languages
-	16, // 17: tandem.plugin.v1.RunResponse.progress:type_name -> tandem.plugin.v1.Progress
-	17, // 18: tandem.plugin.v1.RunResponse.log:type_name -> tandem.plugin.v1.LogRecord
-	18, // 19: tandem.plugin.v1.LogRecord.attributes:type_name -> tandem.plugin.v1.Attribute
-	0,  // 20: tandem.plugin.v1.Attribute.value:type_name -> tandem.plugin.v1.Value
-	20, // 21: tandem.plugin.v1.TranslateRequest.model:type_name -> tandem.plugin.v1.Model
-	21, // 22: tandem.plugin.v1.TranslateRequest.lines:type_name -> tandem.plugin.v1.Lines
-	4,  // 23: tandem.plugin.v1.Model.languages:type_name -> tandem.plugin.v1.Languages
-	2,  // 24: tandem.plugin.v1.Model.options:type_name -> tandem.plugin.v1.Values
-	23, // 25: tandem.plugin.v1.TranslateResponse.translations:type_name -> tandem.plugin.v1.Translations
-	17, // 26: tandem.plugin.v1.TranslateResponse.log:type_name -> tandem.plugin.v1.LogRecord
-	24, // 27: tandem.plugin.v1.Translations.lines:type_name -> tandem.plugin.v1.NBest
-	25, // 28: tandem.plugin.v1.NBest.hypotheses:type_name -> tandem.plugin.v1.Hypothesis
-	26, // 29: tandem.plugin.v1.Hypothesis.features:type_name -> tandem.plugin.v1.Feature
-	0,  // 30: tandem.plugin.v1.Values.ValuesEntry.value:type_name -> tandem.plugin.v1.Value
-	2,  // 31: tandem.plugin.v1.Component.PresetsEntry.value:type_name -> tandem.plugin.v1.Values
-	14, // 32: tandem.plugin.v1.Task.InputsEntry.value:type_name -> tandem.plugin.v1.Input
-	5,  // 33: tandem.plugin.v1.Plugin.Describe:input_type -> tandem.plugin.v1.DescribeRequest
-	9,  // 34: tandem.plugin.v1.Plugin.Plan:input_type -> tandem.plugin.v1.PlanRequest
-	12, // 35: tandem.plugin.v1.Plugin.Run:input_type -> tandem.plugin.v1.RunRequest
-	19, // 36: tandem.plugin.v1.Plugin.Translate:input_type -> tandem.plugin.v1.TranslateRequest
-	6,  // 37: tandem.plugin.v1.Plugin.Describe:output_type -> tandem.plugin.v1.DescribeResponse
-	10, // 38: tandem.plugin.v1.Plugin.Plan:output_type -> tandem.plugin.v1.PlanResponse
-	15, // 39: tandem.plugin.v1.Plugin.Run:output_type -> tandem.plugin.v1.RunResponse
-	22, // 40: tandem.plugin.v1.Plugin.Translate:output_type -> tandem.plugin.v1.TranslateResponse
-	37, // [37:41] is the sub-list for method output_type
-	33, // [33:37] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	30, // 9: tandem.plugin.v1.PlanRequest.referents:type_name -> tandem.plugin.v1.PlanRequest.ReferentsEntry
+	4,  // 10: tandem.plugin.v1.Referent.languages:type_name -> tandem.plugin.v1.Languages
+	12, // 11: tandem.plugin.v1.PlanResponse.steps:type_name -> tandem.plugin.v1.Step
+	12, // 12: tandem.plugin.v1.PlanResponse.decode:type_name -> tandem.plugin.v1.Step
+	2,  // 13: tandem.plugin.v1.Step.options:type_name -> tandem.plugin.v1.Values
+	14, // 14: tandem.plugin.v1.RunRequest.task:type_name -> tandem.plugin.v1.Task
+	4,  // 15: tandem.plugin.v1.Task.languages:type_name -> tandem.plugin.v1.Languages
+	2,  // 16: tandem.plugin.v1.Task.options:type_name -> tandem.plugin.v1.Values
+	31, // 17: tandem.plugin.v1.Task.inputs:type_name -> tandem.plugin.v1.Task.InputsEntry
+	4,  // 18: tandem.plugin.v1.Input.languages:type_name -> tandem.plugin.v1.Languages
+	17, // 19: tandem.plugin.v1.RunResponse.progress:type_name -> tandem.plugin.v1.Progress
+	18, // 20: tandem.plugin.v1.RunResponse.log:type_name -> tandem.plugin.v1.LogRecord
+	19, // 21: tandem.plugin.v1.LogRecord.attributes:type_name -> tandem.plugin.v1.Attribute
+	0,  // 22: tandem.plugin.v1.Attribute.value:type_name -> tandem.plugin.v1.Value
+	21, // 23: tandem.plugin.v1.TranslateRequest.model:type_name -> tandem.plugin.v1.Model
+	22, // 24: tandem.plugin.v1.TranslateRequest.lines:type_name -> tandem.plugin.v1.Lines
+	4,  // 25: tandem.plugin.v1.Model.languages:type_name -> tandem.plugin.v1.Languages
+	2,  // 26: tandem.plugin.v1.Model.options:type_name -> tandem.plugin.v1.Values
+	24, // 27: tandem.plugin.v1.TranslateResponse.translations:type_name -> tandem.plugin.v1.Translations
+	18, // 28: tandem.plugin.v1.TranslateResponse.log:type_name -> tandem.plugin.v1.LogRecord
+	25, // 29: tandem.plugin.v1.Translations.lines:type_name -> tandem.plugin.v1.NBest
+	26, // 30: tandem.plugin.v1.NBest.hypotheses:type_name -> tandem.plugin.v1.Hypothesis
+	27, // 31: tandem.plugin.v1.Hypothesis.features:type_name -> tandem.plugin.v1.Feature
+	0,  // 32: tandem.plugin.v1.Values.ValuesEntry.value:type_name -> tandem.plugin.v1.Value
+	2,  // 33: tandem.plugin.v1.Component.PresetsEntry.value:type_name -> tandem.plugin.v1.Values
+	10, // 34: tandem.plugin.v1.PlanRequest.ReferentsEntry.value:type_name -> tandem.plugin.v1.Referent
+	15, // 35: tandem.plugin.v1.Task.InputsEntry.value:type_name -> tandem.plugin.v1.Input
+	5,  // 36: tandem.plugin.v1.Plugin.Describe:input_type -> tandem.plugin.v1.DescribeRequest
+	9,  // 37: tandem.plugin.v1.Plugin.Plan:input_type -> tandem.plugin.v1.PlanRequest
+	13, // 38: tandem.plugin.v1.Plugin.Run:input_type -> tandem.plugin.v1.RunRequest
+	20, // 39: tandem.plugin.v1.Plugin.Translate:input_type -> tandem.plugin.v1.TranslateRequest
+	6,  // 40: tandem.plugin.v1.Plugin.Describe:output_type -> tandem.plugin.v1.DescribeResponse
+	11, // 41: tandem.plugin.v1.Plugin.Plan:output_type -> tandem.plugin.v1.PlanResponse
+	16, // 42: tandem.plugin.v1.Plugin.Run:output_type -> tandem.plugin.v1.RunResponse
+	23, // 43: tandem.plugin.v1.Plugin.Translate:output_type -> tandem.plugin.v1.TranslateResponse
+	40, // [40:44] is the sub-list for method output_type
+	36, // [36:40] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -2089,19 +2161,19 @@ func file_plugin_proto_init() {
 		(*Value_List)(nil),
 	}
 	file_plugin_proto_msgTypes[8].OneofWrappers = []any{}
-	file_plugin_proto_msgTypes[12].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[13].OneofWrappers = []any{
 		(*RunRequest_Task)(nil),
 		(*RunRequest_Threads)(nil),
 	}
-	file_plugin_proto_msgTypes[15].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[16].OneofWrappers = []any{
 		(*RunResponse_Progress)(nil),
 		(*RunResponse_Log)(nil),
 	}
-	file_plugin_proto_msgTypes[19].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[20].OneofWrappers = []any{
 		(*TranslateRequest_Model)(nil),
 		(*TranslateRequest_Lines)(nil),
 	}
-	file_plugin_proto_msgTypes[22].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[23].OneofWrappers = []any{
 		(*TranslateResponse_Translations)(nil),
 		(*TranslateResponse_Log)(nil),
 	}
@@ -2111,7 +2183,7 @@ func file_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   30,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -30,8 +30,8 @@ type settings struct {
 	Format    int       `json:"format"`
 	Languages Languages `json:"languages"`
 	// Capitalize says that the target's sentences began with capitals, so translations should too.
-	Capitalize bool               `json:"capitalize"`
-	Weights    map[string]float32 `json:"weights,omitempty"`
+	Capitalize bool                `json:"capitalize"`
+	Weights    map[string]*float32 `json:"weights,omitempty"` // pointers, lest null pass for 0
 }
 
 func readSettings(dir string) (s settings, err error) {

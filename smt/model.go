@@ -75,11 +75,11 @@ func (m *Model) features() []decoder.Feature {
 func (m *Model) savedWeights() ([]float32, error) {
 	weights, unused := make([]float32, len(m.terms)), maps.Clone(m.settings.Weights)
 	for i, term := range m.terms {
-		weight, ok := unused[term.Name]
-		if !ok {
+		weight := unused[term.Name]
+		if weight == nil {
 			return nil, fmt.Errorf("no weight for %q", term.Name)
 		}
-		weights[i] = weight
+		weights[i] = *weight
 		delete(unused, term.Name)
 	}
 	if len(unused) > 0 {

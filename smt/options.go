@@ -44,9 +44,10 @@ type TuneOptions struct {
 
 // SearchOptions set how widely the decoder looks.
 type SearchOptions struct {
-	Beam            int `toml:"beam" help:"hypotheses for each number of translated words: the pop limit of cube pruning" min:"1" max:"10000"`
-	DistortionLimit int `toml:"distortion_limit" help:"most source words to jump over; 0 keeps the order of phrases" min:"0" max:"48"`
-	TableLimit      int `toml:"table_limit" help:"translations to consider for each source phrase" min:"1" max:"10000"`
+	Beam            int    `toml:"beam" help:"hypotheses for each number of translated words: the pop limit of cube pruning" min:"1" max:"10000"`
+	DistortionLimit int    `toml:"distortion_limit" help:"most source words to jump over; 0 keeps the order of phrases" min:"0" max:"48"`
+	TableLimit      int    `toml:"table_limit" help:"translations to consider for each source phrase" min:"1" max:"10000"`
+	Walls           string `toml:"walls" help:"tokens that nothing is reordered across: brackets and markup, or punctuation as well" choices:"brackets,punctuation,none"`
 }
 
 // DecodeOptions are the settings of [Model.Translate].
@@ -80,7 +81,7 @@ func DefaultOptions() Options {
 
 // DefaultDecodeOptions returns the recommended settings of translating.
 func DefaultDecodeOptions() DecodeOptions {
-	return DecodeOptions{SearchOptions: SearchOptions{Beam: 400, DistortionLimit: 6, TableLimit: 20}}
+	return DecodeOptions{SearchOptions: SearchOptions{Beam: 400, DistortionLimit: 6, TableLimit: 20, Walls: "brackets"}}
 }
 
 // Validate returns an error that names each stage with a setting that is out of range.
@@ -124,11 +125,17 @@ func (o TuneOptions) validate() error {
 	if o.Iterations < 0 || o.Epochs < 1 || !(o.Step > 0) {
 		return errors.New("epochs and step must be positive, and iterations not negative")
 	}
-	return o.search(o.NBest).Validate()
+	_, err := o.search(o.NBest)
+	return err
 }
 
-func (o SearchOptions) search(nbest int) decoder.Search {
-	return decoder.Search{Beam: o.Beam, DistortionLimit: o.DistortionLimit, TableLimit: o.TableLimit, NBest: nbest}
+func (o SearchOptions) search(nbest int) (decoder.Search, error) {
+	wall, ok := map[string]func(string) bool{"brackets": isBracket, "punctuation": isPunctuation, "none": nil}[o.Walls]
+	if !ok {
+		return decoder.Search{}, fmt.Errorf("walls is %q, but must be brackets, punctuation or none", o.Walls)
+	}
+	search := decoder.Search{Beam: o.Beam, DistortionLimit: o.DistortionLimit, TableLimit: o.TableLimit, NBest: nbest, Wall: wall}
+	return search, search.Validate()
 }
 
 func (r Run) logger() *slog.Logger {

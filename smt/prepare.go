@@ -31,7 +31,7 @@ func Prepare(ctx context.Context, out string, train corpus.Parallel, languages L
 	defer os.Remove(cased.Source)
 	defer os.Remove(cased.Target)
 	err := rewrite(ctx, cased, train, run, func(p corpus.Pair) tokens {
-		return tokens{source.Tokenize(p.Source), target.Tokenize(p.Target)}
+		return tokens{tokenize(source, p.Source), tokenize(target, p.Target)}
 	}, seen.add)
 	if err != nil {
 		return err

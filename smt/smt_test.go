@@ -15,6 +15,7 @@ import (
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/synthetic"
+	"github.com/tandem-mt/tandem/core/text"
 	"github.com/tandem-mt/tandem/eval"
 )
 
@@ -160,7 +161,7 @@ func TestNBestListsAreDistinctOrderedAndExplained(t *testing.T) {
 			for i, h := range list {
 				sum := -100 * float64(h.Copied)
 				for j, name := range names {
-					sum += float64(weights[name] * h.Features[j])
+					sum += float64(*weights[name] * h.Features[j])
 				}
 				repeated := slices.ContainsFunc(list[:i], func(other Hypothesis) bool { return other.Text == h.Text })
 				if repeated || i > 0 && h.Score > list[i-1].Score || math.Abs(sum/h.Score-1) > 1e-4 {
@@ -172,21 +173,54 @@ func TestNBestListsAreDistinctOrderedAndExplained(t *testing.T) {
 }
 
 func TestMarkupIsOrdinaryText(t *testing.T) {
-	odd := []string{"|||", "[X]", "<s>", "</s>", "<unk>", "NULL", "&amp;", "a|b"}
+	odd := []string{"|||", "[X]", "<s>", "</s>", "<unk>", "NULL", "&amp;", "@@"}
 	pairs := sample(t, "train", 20)
 	for _, word := range odd {
 		pairs = append(pairs, corpus.Pair{Source: "Eins " + word + " zwei", Target: "One " + word + " two"})
 	}
 	withOdd, without := train(t, pairs, pairs[15:], quick(), Run{}), train(t, pairs[:20], nil, quick(), Run{})
-	squeeze := func(s string) string { return strings.ReplaceAll(s, " ", "") }
 	for _, p := range pairs[20:] {
-		if got := translate(t, withOdd, 1, 0, p.Source)[0][0].Text; squeeze(got) != squeeze(p.Target) {
+		if got := translate(t, withOdd, 1, 0, p.Source)[0][0].Text; got != p.Target {
 			t.Errorf("%q became %q", p.Source, got)
 		}
-		if got := translate(t, without, 1, 0, p.Source)[0][0].Text; squeeze(got) != squeeze(p.Source) {
+		if got := translate(t, without, 1, 0, p.Source)[0][0].Text; got != p.Source {
 			t.Errorf("unknown %q became %q", p.Source, got)
 		}
 	}
+}
+
+func TestMarkupStaysWhole(t *testing.T) {
+	for line, want := range map[string]string{
+		"<s>Hund</s>, a|||b":  "<s> Hund </s> , a ||| b",
+		"<b><i>x&amp;&#39;y.": "<b> <i> x &amp; &#39; y .",
+		"1 < 2 & a > b; c|d":  "1 < 2 & a > b ; c | d",
+	} {
+		if got := strings.Join(tokenize(text.NewTokenizer("de"), line), " "); got != want {
+			t.Errorf("%q became %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestWalls(t *testing.T) {
+	for walls, want := range map[string]string{"brackets": "( </s> |||", "punctuation": "( , </s> ||| ?!"} {
+		search, err := SearchOptions{Beam: 1, TableLimit: 1, Walls: walls}.search(1)
+		check(t, err)
+		got := slices.DeleteFunc(text.Fields("Dr. ( 1,5 , a </s> - ||| ?!"), func(word string) bool { return !search.Wall(word) })
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %v, want %s", walls, got, want)
+		}
+	}
+}
+
+func FuzzTokenize(f *testing.F) {
+	f.Add("<s>a&amp;b</s> http://a.b/?c&d;e|||f@@ <a@b.org>")
+	tokenizer := text.NewTokenizer("en")
+	f.Fuzz(func(t *testing.T, line string) {
+		words := tokenize(tokenizer, line)
+		if strings.Join(words, "") != strings.Join(tokenizer.Tokenize(line), "") || text.CountFields(strings.Join(words, " ")) != len(words) {
+			t.Errorf("%q became %q", line, words)
+		}
+	})
 }
 
 func TestBlankAndLongLines(t *testing.T) {
@@ -266,6 +300,6 @@ func TestDamagedFoldersAreRefused(t *testing.T) {
 	flipped[len(flipped)/2] ^= 1
 	opens(lmFile, string(flipped))
 	opens(settingsFile, strings.Replace(good[settingsFile], `"format": 1`, `"format": 2`, 1), "format 2")
-	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion"`, `"jump"`, 1), `no weight for "distortion"`)
+	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion"`, `"distortion": null, "jump"`, 1), `no weight for "distortion"`)
 	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion"`, `"jump": 1, "distortion"`, 1), "jump")
 }

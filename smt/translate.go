@@ -25,12 +25,12 @@ type Hypothesis struct {
 // That of a blank line is empty.
 func (m *Model) Translate(ctx context.Context, lines []string, o DecodeOptions) ([][]Hypothesis, error) {
 	wanted := max(o.NBest, 1)
-	search := o.search(2*wanted - 1) // different tokens can make the same text
-	if err := search.Validate(); err != nil {
+	search, err := o.search(2*wanted - 1) // different tokens can make the same text
+	if err != nil {
 		return nil, err
 	}
 	results := make([][]Hypothesis, len(lines))
-	err := parallel.For(ctx, o.Threads, len(lines), func(_, i int) error {
+	err = parallel.For(ctx, o.Threads, len(lines), func(_, i int) error {
 		list, err := m.decoders.decode(ctx, m.pieces(lines[i]), search)
 		seen := map[string]bool{}
 		for _, d := range list {
@@ -51,11 +51,11 @@ func (m *Model) Translate(ctx context.Context, lines []string, o DecodeOptions) 
 
 // pieces returns the truecased tokens of a line, cut at sentence ends if they are too many to search.
 func (m *Model) pieces(line string) (pieces [][]string) {
-	if words := m.source.Tokenize(line); len(words) <= maxPiece {
+	if words := tokenize(m.source, line); len(words) <= maxPiece {
 		return [][]string{m.truecaser.Truecase(words)}
 	}
-	for _, part := range m.source.Split(line, maxPiece, func(part string) int { return len(m.source.Tokenize(part)) }) {
-		pieces = append(pieces, m.truecaser.Truecase(m.source.Tokenize(part)))
+	for _, part := range m.source.Split(line, maxPiece, func(part string) int { return len(tokenize(m.source, part)) }) {
+		pieces = append(pieces, m.truecaser.Truecase(tokenize(m.source, part)))
 	}
 	return pieces
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/eval"
+	"github.com/tandem-mt/tandem/smt/decoder"
 	"github.com/tandem-mt/tandem/smt/tune"
 )
 
@@ -59,16 +60,20 @@ func assemble(ctx context.Context, out string, parts Parts, dev []corpus.Pair, o
 		weights[i] = term.Weight
 	}
 	if len(dev) > 0 && o.Iterations > 0 {
-		result, err := tune.Run(ctx, m.problem(weights, dev, o, seed, run), o.Options)
+		search, err := o.search(o.NBest)
+		if err != nil {
+			return err
+		}
+		result, err := tune.Run(ctx, m.problem(weights, dev, search, seed, run), o.Options)
 		if err != nil {
 			return err
 		}
 		run.logger().Info("tuned", "iteration", result.Iteration, "bleu", float32(result.BLEU))
 		weights = result.Weights
 	}
-	m.settings.Weights = map[string]float32{}
+	m.settings.Weights = map[string]*float32{}
 	for i, term := range m.terms {
-		m.settings.Weights[term.Name] = weights[i]
+		m.settings.Weights[term.Name] = &weights[i]
 	}
 
 	// The settings go last, so that a folder that is half replaced does not open.
@@ -83,7 +88,7 @@ func assemble(ctx context.Context, out string, parts Parts, dev []corpus.Pair, o
 }
 
 // problem poses tuning on the text that a user would get, detruecased and detokenised.
-func (m *Model) problem(weights []float32, dev []corpus.Pair, o TuneOptions, seed int64, run Run) tune.Problem {
+func (m *Model) problem(weights []float32, dev []corpus.Pair, search decoder.Search, seed int64, run Run) tune.Problem {
 	inputs, references := make([][][]string, len(dev)), make([]string, len(dev))
 	for i, pair := range dev {
 		inputs[i], references[i] = m.pieces(pair.Source), pair.Target
@@ -94,7 +99,7 @@ func (m *Model) problem(weights []float32, dev []corpus.Pair, o TuneOptions, see
 		Decoder: func(weights []float32) tune.Decoder {
 			decoders := m.newDecoders(weights)
 			return func(ctx context.Context, sentence int) (candidates []tune.Candidate, err error) {
-				list, err := decoders.decode(ctx, inputs[sentence], o.search(o.NBest))
+				list, err := decoders.decode(ctx, inputs[sentence], search)
 				for _, d := range list {
 					// The penalty for copying is fixed, so no weights can make more copies win.
 					if d.Copied <= list[0].Copied {

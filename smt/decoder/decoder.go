@@ -22,6 +22,8 @@ type Search struct {
 	DistortionLimit int // source words that may be jumped over; 0 is monotone
 	TableLimit      int // translations of each source phrase
 	NBest           int // distinct translations to return
+	// Wall, unless nil, picks the words that nothing is reordered across. A phrase may still span one.
+	Wall func(word string) bool
 }
 
 // Validate returns an error for the first setting that is out of range.
@@ -99,6 +101,7 @@ func (d *Decoder) Decode(ctx context.Context, words []string, search Search) ([]
 	if err := d.collect(words, search.TableLimit); err != nil {
 		return nil, err
 	}
+	d.sentence.findWalls(search.Wall)
 	d.future.compute(&d.sentence)
 	for covered := range words {
 		if err := ctx.Err(); err != nil {

@@ -272,3 +272,19 @@ func TestTableLimitKeepsTheBestTranslations(t *testing.T) {
 		}
 	}
 }
+
+func TestNothingIsReorderedAcrossAWall(t *testing.T) {
+	table := newTable(t, phrase.Layout{}, []pair{{source: "b | c", target: "z"}})
+	d := decoder.New(table, []decoder.Feature{decoder.Penalties{}}, []float32{0, 0})
+	search := decoder.Search{Beam: 1000, DistortionLimit: 6, TableLimit: 1, NBest: 100, Wall: func(word string) bool { return word == "|" }}
+	list, err := d.Decode(t.Context(), text.Fields("a b | c d"), search)
+	check(t, err)
+	var got []string
+	for _, derivation := range list {
+		got = append(got, strings.Join(derivation.Words, ""))
+	}
+	slices.Sort(got)
+	if want := text.Fields("ab|cd ab|dc azd ba|cd ba|dc"); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

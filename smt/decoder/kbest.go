@@ -116,7 +116,7 @@ func (d *Decoder) replay(arcs []arc, score float32) Derivation {
 		Values: make([]float32, len(d.scores.weights)), Score: score,
 	}
 	d.scores.values = out.Values
-	states := append(d.cubes.states[:0], d.graph.states[:len(d.contextual)]...)
+	states := slices.Clone(d.graph.states[:len(d.contextual)])
 	step := &d.step
 	*step = Step{}
 	for i, a := range arcs {

@@ -21,6 +21,17 @@ type sentence struct {
 	ids     []int32
 	choices []choice // by start, then by end; every word has a choice of its own
 	starts  []int    // by position: its first choice
+	walls   []int    // by position: the first wall from there on, or the end
+}
+
+func (s *sentence) findWalls(isWall func(string) bool) {
+	s.walls = resized(s.walls, len(s.words))
+	for i, wall := len(s.words)-1, len(s.words); i >= 0; i-- {
+		if isWall != nil && isWall(s.words[i]) {
+			wall = i
+		}
+		s.walls[i] = wall
+	}
 }
 
 // A choice is a span with its options, the best first.

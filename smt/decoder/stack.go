@@ -111,7 +111,7 @@ func (n *node) rank() float32 { return n.score + n.estimate }
 
 // expand finishes the stack of hypotheses that cover so many words, and makes a cube of each group
 // with each span that it may translate next. A step may not jump further than the distortion limit,
-// nor end so far beyond the first gap that the jump back would.
+// and one that leaves a gap may neither end so far beyond it that the jump back would, nor reach a wall.
 func (d *Decoder) expand(covered int) {
 	d.sortStack()
 	s, limit := &d.sentence, d.search.DistortionLimit
@@ -120,11 +120,12 @@ func (d *Decoder) expand(covered int) {
 			continue
 		}
 		gap := g.covered.gap
-		for start := max(gap, g.end-limit); start <= min(g.end+limit, gap+limit, len(s.words)-1); start++ {
+		reach := min(gap+limit, s.walls[gap])
+		for start := max(gap, g.end-limit); start <= min(g.end+limit, max(gap, reach-1)); start++ {
 			for i := s.starts[start]; i < s.starts[start+1]; i++ {
 				span := s.choices[i].Span
 				taken := g.covered.window >> uint(start-gap) & (1<<uint(span.End-start) - 1)
-				if taken != 0 || start > gap && span.End > gap+limit {
+				if taken != 0 || start > gap && span.End > reach {
 					break
 				}
 				after := g.covered.with(span)

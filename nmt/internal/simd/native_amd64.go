@@ -11,7 +11,14 @@ func native() []*Set {
 			Affine: affineAVX512, Axpy: axpyAVX512, Exp: expAVX512, SoftmaxGrad: softmaxGradAVX512,
 			ReLU: reluAVX512, ReLUGrad: reluGradAVX512, Dropout: dropoutAVX512,
 			Normalize: normalizeAVX512, NormGainGrad: normGainGradAVX512, NormInputGrad: normInputGradAVX512, Adam: adamAVX512,
+			Mul: mulAVX512, MulAdd: mulAddAVX512, Logistic: logisticAVX512, Slope: slopeAVX512, NormalCDF: normalCDFAVX512,
 		})
+		if cpu.X86.HasAVX512BF16 {
+			sets[0].BF16 = &BF16{tileBF16AVX512, pairAlongAVX512, pairAcrossAVX512}
+		}
+		if cpu.X86.HasAVX512VNNI {
+			sets[0].Int8 = &Int8{tileInt8AVX512, absMaxAVX512, quantizeAVX512, dequantizeAVX512}
+		}
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		sets = append(sets, &Set{
@@ -20,6 +27,7 @@ func native() []*Set {
 			Affine: affineAVX2, Axpy: axpyAVX2, Exp: expAVX2, SoftmaxGrad: softmaxGradAVX2,
 			ReLU: reluAVX2, ReLUGrad: reluGradAVX2, Dropout: dropoutAVX2,
 			Normalize: normalizeAVX2, NormGainGrad: normGainGradAVX2, NormInputGrad: normInputGradAVX2, Adam: adamAVX2,
+			Mul: mulAVX2, MulAdd: mulAddAVX2, Logistic: logisticAVX2, Slope: slopeAVX2, NormalCDF: normalCDFAVX2,
 		})
 	}
 	return sets

@@ -73,6 +73,39 @@ func axpy(y, x []float32, a float32) {
 	}
 }
 
+func mul(dst, x, y []float32) {
+	for i := range dst {
+		dst[i] = x[i] * y[i]
+	}
+}
+
+func mulAdd(dst, x, y []float32) {
+	for i := range dst {
+		dst[i] += x[i] * y[i]
+	}
+}
+
+// logistic writes b*σ(a*x) + c. With 2, 2 and -1 that is tanh.
+func logistic(dst, x []float32, a, b, c float32) {
+	for i := range dst {
+		dst[i] = b/(1+float32(math.Exp(float64(min(-a*x[i], 60))))) + c
+	}
+}
+
+// slope writes dy*(a + b*y + c*y²), the form of the gradients of σ and tanh in their output y.
+func slope(dst, dy, y []float32, a, b, c float32) {
+	for i := range dst {
+		dst[i] = dy[i] * ((c*y[i]+b)*y[i] + a)
+	}
+}
+
+// normalCDF writes Φ(x), the distribution function of the standard normal.
+func normalCDF(dst, x []float32) {
+	for i := range dst {
+		dst[i] = float32(math.Erfc(-float64(x[i])/math.Sqrt2) / 2)
+	}
+}
+
 // exp writes e^(a*x+b) and returns the sum. The exponent must stay below 88, and is raised to -60
 // so that later products do not reach the slow denormal range.
 func exp(dst, x []float32, a, b float32) (total float32) {

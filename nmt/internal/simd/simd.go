@@ -1,5 +1,5 @@
 // Package simd holds the vector routines that the CPU back end is made of: generated AVX-512 and
-// AVX2 assembly, and a portable twin of each routine, which also defines it.
+// AVX2 assembly, a NEON matrix kernel, and a portable twin of each routine, which also defines it.
 //
 // The assembly checks no bounds: every slice must be as long as a routine's first.
 package simd
@@ -12,12 +12,18 @@ const TileRows = 6
 // MaxTileCols is the largest TileCols of any Set.
 const MaxTileCols = 64
 
-// Set is the routines for one instruction set. Each is described at its twin in portable.go.
+// Tile is the micro-kernel of the matrix product; see tile.
+type Tile func(c []float32, ldc int, start []float32, lds int, a []float32, aRow, aStep int, b []float32, ldb, m, n, k int)
+
+// Set is the routines for one instruction set. Each is described at its portable twin.
 type Set struct {
 	Name     string
 	TileCols int // the most columns that Tile computes at once
 
-	Tile      func(c []float32, ldc int, start []float32, lds int, a []float32, aRow, aStep int, b []float32, ldb, m, n, k int)
+	BF16 *BF16 // nil if the processor lacks the instructions, as is Int8
+	Int8 *Int8
+
+	Tile      Tile
 	Transpose func(dst []float32, ldd int, src []float32, lds, rows, cols int)
 
 	Sum, Max  func(x []float32) float32
@@ -26,6 +32,10 @@ type Set struct {
 
 	Affine      func(dst, x []float32, a, b float32)
 	Axpy        func(y, x []float32, a float32)
+	Mul, MulAdd func(dst, x, y []float32)
+	Logistic    func(dst, x []float32, a, b, c float32)
+	Slope       func(dst, dy, y []float32, a, b, c float32)
+	NormalCDF   func(dst, x []float32)
 	Exp         func(dst, x []float32, a, b float32) float32
 	SoftmaxGrad func(d, p []float32, mean, scale float32)
 	ReLU        func(x []float32)
@@ -41,11 +51,18 @@ type Set struct {
 
 // Available lists the sets that this processor can run, fastest first. The last is the portable one.
 func Available() []*Set {
-	return append(native(), &Set{
+	return append(native(), portable())
+}
+
+func portable() *Set {
+	return &Set{
 		Name: "portable", TileCols: MaxTileCols, Tile: tile, Transpose: transpose,
 		Sum: sum, Max: maximum, Dot: dot, Deviation: deviation,
 		Affine: affine, Axpy: axpy, Exp: exp, SoftmaxGrad: softmaxGrad,
 		ReLU: relu, ReLUGrad: reluGrad, Dropout: dropout,
 		Normalize: normalize, NormGainGrad: normGainGrad, NormInputGrad: normInputGrad, Adam: adam,
-	})
+		Mul: mul, MulAdd: mulAdd, Logistic: logistic, Slope: slope, NormalCDF: normalCDF,
+		BF16: &BF16{tileOf(dotBF16), pairAlong, pairAcross},
+		Int8: &Int8{tileOf(dotInt8), absMax, quantize, dequantize},
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -34,13 +35,12 @@ func (o *operands) result(values ...float32) { o.made = append(o.made, values) }
 // compare runs call with set and with the portable twins, and compares all that it could touch.
 func compare(t *testing.T, set *Set, name string, call func(*Set, *operands)) {
 	t.Helper()
-	sets := Available()
 	got, want := operands{random: rand.New(rand.NewPCG(1, 2))}, operands{random: rand.New(rand.NewPCG(1, 2))}
 	call(set, &got)
-	call(sets[len(sets)-1], &want)
+	call(portable(), &want)
 	for i := range want.made {
 		for j, w := range want.made[i] {
-			if g := got.made[i][j]; !(math.Abs(float64(g-w)) <= 2e-5*(1+math.Abs(float64(w)))) {
+			if g := got.made[i][j]; math.Float32bits(g) != math.Float32bits(w) && !(math.Abs(float64(g-w)) <= 2e-5*(1+math.Abs(float64(w)))) {
 				t.Fatalf("%s %s: operand %d, element %d is %g, want %g", set.Name, name, i, j, g, w)
 			}
 		}
@@ -64,11 +64,21 @@ func TestRowRoutinesMatchTheirTwins(t *testing.T) {
 			affine(x, x, 1, -10)
 			o.result(s.Max(x))
 		},
-		"deviation":   func(s *Set, o *operands, n int) { o.result(s.Deviation(o.slice(n), 0.3)) },
-		"affine":      func(s *Set, o *operands, n int) { s.Affine(o.slice(n), o.slice(n), 2, 3) },
-		"axpy":        func(s *Set, o *operands, n int) { s.Axpy(o.slice(n), o.slice(n), 2) },
-		"exp":         func(s *Set, o *operands, n int) { o.result(s.Exp(o.slice(n), o.slice(n), 2, 1)) },
-		"exp, wide":   func(s *Set, o *operands, n int) { o.result(s.Exp(o.slice(n), o.slice(n), 30, -70)) },
+		"deviation":      func(s *Set, o *operands, n int) { o.result(s.Deviation(o.slice(n), 0.3)) },
+		"affine":         func(s *Set, o *operands, n int) { s.Affine(o.slice(n), o.slice(n), 2, 3) },
+		"axpy":           func(s *Set, o *operands, n int) { s.Axpy(o.slice(n), o.slice(n), 2) },
+		"exp":            func(s *Set, o *operands, n int) { o.result(s.Exp(o.slice(n), o.slice(n), 2, 1)) },
+		"exp, wide":      func(s *Set, o *operands, n int) { o.result(s.Exp(o.slice(n), o.slice(n), 30, -70)) },
+		"mul":            func(s *Set, o *operands, n int) { s.Mul(o.slice(n), o.slice(n), o.slice(n)) },
+		"mulAdd":         func(s *Set, o *operands, n int) { s.MulAdd(o.slice(n), o.slice(n), o.slice(n)) },
+		"logistic":       func(s *Set, o *operands, n int) { s.Logistic(o.slice(n), o.slice(n), 2, 3, -1) },
+		"logistic, wide": func(s *Set, o *operands, n int) { s.Logistic(o.slice(n), o.slice(n), 100, 1, 0) },
+		"slope":          func(s *Set, o *operands, n int) { s.Slope(o.slice(n), o.slice(n), o.slice(n), 1, 2, 3) },
+		"normalCDF": func(s *Set, o *operands, n int) {
+			x := o.slice(n)
+			affine(x, x, 4, 0)
+			s.NormalCDF(o.slice(n), x)
+		},
 		"softmaxGrad": func(s *Set, o *operands, n int) { s.SoftmaxGrad(o.slice(n), o.slice(n), 0.2, 3) },
 		"relu":        func(s *Set, o *operands, n int) { s.ReLU(o.slice(n)) },
 		"reluGrad":    func(s *Set, o *operands, n int) { s.ReLUGrad(o.slice(n), o.slice(n), o.positive(n)) },
@@ -117,5 +127,39 @@ func TestTransposeMatchesItsTwin(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+// exact lists the bytes of words as results, so that they are not compared as approximate numbers.
+func (o *operands) exact(words []float32) {
+	for _, word := range words {
+		bits := math.Float32bits(word)
+		o.result(float32(bits&255), float32(bits>>8&255), float32(bits>>16&255), float32(bits>>24))
+	}
+}
+
+func TestNarrowRoutinesMatchTheirTwins(t *testing.T) {
+	set := nativeSets(t)[0]
+	if set.BF16 == nil || set.Int8 == nil {
+		t.Skip("this processor lacks the bf16 or int8 instructions")
+	}
+	for n := 1; n <= set.TileCols; n++ {
+		m, k := 1+n%TileRows, 1+n%7
+		compare(t, set, fmt.Sprint("bf16 of ", n), func(s *Set, o *operands) {
+			a, b, odd := o.slice(m*k), o.slice(k*n), o.slice(n)
+			s.BF16.PairAlong(a, o.slice(2*m*k))
+			s.BF16.PairAlong(odd, o.slice(2*n-1))
+			s.BF16.PairAcross(b, o.slice(k*n), o.slice(k*n))
+			s.BF16.Tile(o.slice(m*n), n, o.slice(n), 0, a, k, 1, b, n, m, n, k)
+			o.exact(slices.Concat(a, b, odd))
+		})
+		compare(t, set, fmt.Sprint("int8 of ", n), func(s *Set, o *operands) {
+			a, b, c, x := o.slice(m*k), o.slice(k*n), o.slice(m*n), o.slice(4*m*k-1)
+			s.Int8.Quantize(a, x, 127/s.Int8.AbsMax(x), 128)
+			s.Int8.Quantize(b, o.slice(4*k*n), 20, 0)
+			s.Int8.Tile(c, n, make([]float32, n), 0, a, k, 1, b, n, m, n, k)
+			o.exact(slices.Concat(a, b, c))
+			s.Int8.Dequantize(c, o.slice(m*n), o.slice(m*n), 1e-4)
+		})
 	}
 }

@@ -24,6 +24,12 @@ func affineAVX2(dst []float32, x []float32, a float32, b float32)
 func axpyAVX2(y []float32, x []float32, a float32)
 
 //go:noescape
+func mulAVX2(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func mulAddAVX2(dst []float32, x []float32, y []float32)
+
+//go:noescape
 func softmaxGradAVX2(d []float32, p []float32, mean float32, scale float32)
 
 //go:noescape
@@ -51,6 +57,15 @@ func dropoutAVX2(dst []float32, x []float32, key uint32, threshold uint32, scale
 func adamAVX2(w []float32, g []float32, m []float32, v []float32, average []float32, rate float32, forget1 float32, forget2 float32, epsilon float32, share float32)
 
 //go:noescape
+func logisticAVX2(dst []float32, x []float32, a float32, b float32, c float32)
+
+//go:noescape
+func slopeAVX2(dst []float32, dy []float32, y []float32, a float32, b float32, c float32)
+
+//go:noescape
+func normalCDFAVX2(dst []float32, x []float32)
+
+//go:noescape
 func tileAVX512(c []float32, ldc int, start []float32, lds int, a []float32, aRow int, aStep int, b []float32, ldb int, m int, n int, k int)
 
 //go:noescape
@@ -70,6 +85,12 @@ func affineAVX512(dst []float32, x []float32, a float32, b float32)
 
 //go:noescape
 func axpyAVX512(y []float32, x []float32, a float32)
+
+//go:noescape
+func mulAVX512(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func mulAddAVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
 func softmaxGradAVX512(d []float32, p []float32, mean float32, scale float32)
@@ -97,6 +118,36 @@ func dropoutAVX512(dst []float32, x []float32, key uint32, threshold uint32, sca
 
 //go:noescape
 func adamAVX512(w []float32, g []float32, m []float32, v []float32, average []float32, rate float32, forget1 float32, forget2 float32, epsilon float32, share float32)
+
+//go:noescape
+func logisticAVX512(dst []float32, x []float32, a float32, b float32, c float32)
+
+//go:noescape
+func slopeAVX512(dst []float32, dy []float32, y []float32, a float32, b float32, c float32)
+
+//go:noescape
+func normalCDFAVX512(dst []float32, x []float32)
+
+//go:noescape
+func tileBF16AVX512(c []float32, ldc int, start []float32, lds int, a []float32, aRow int, aStep int, b []float32, ldb int, m int, n int, k int)
+
+//go:noescape
+func pairAlongAVX512(dst []float32, x []float32)
+
+//go:noescape
+func pairAcrossAVX512(dst []float32, even []float32, odd []float32)
+
+//go:noescape
+func tileInt8AVX512(c []float32, ldc int, start []float32, lds int, a []float32, aRow int, aStep int, b []float32, ldb int, m int, n int, k int)
+
+//go:noescape
+func absMaxAVX512(x []float32) float32
+
+//go:noescape
+func quantizeAVX512(dst []float32, x []float32, scale float32, zero int32)
+
+//go:noescape
+func dequantizeAVX512(c []float32, scales []float32, bias []float32, scale float32)
 
 //go:noescape
 func transposeStripAVX2(dst []float32, ldd int, src []float32, lds int, blocks int)

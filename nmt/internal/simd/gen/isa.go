@@ -24,19 +24,27 @@ func main() {
 		{name: "AVX2", lanes: 8, tileVectors: 2, masks: masks, ordinals: ordinals},
 		{name: "AVX512", lanes: 16, tileVectors: 4, masks: masks, ordinals: ordinals},
 	} {
-		set.tile()
+		set.tile("tile", func(b, a, sum vec) { VFMADD231PS(b, a, sum) })
 		set.reductions()
 		set.maps()
 		set.exp()
 		set.layerNorm()
 		set.dropout()
 		set.adam()
+		set.activations()
+		if set.lanes == 16 {
+			set.bf16()
+			set.int8()
+		}
 	}
 	transpose()
 	Generate()
 }
 
-type vec = reg.VecVirtual
+type vec interface {
+	reg.Register
+	reg.Vec
+}
 
 // isa emits instructions for one instruction set.
 type isa struct {
@@ -124,8 +132,7 @@ func (s *isa) setMask(n reg.Register) {
 	}
 }
 
-func (s *isa) loadFrom(from Mem) vec {
-	out := s.vec()
+func (s *isa) loadInto(out vec, from Mem) vec {
 	switch {
 	case !s.masked:
 		VMOVUPS(from, out)
@@ -150,7 +157,7 @@ func (s *isa) storeTo(to Mem, v vec) {
 
 // load and store access a slice where the loop stands.
 func (s *isa) load(base reg.Register) vec {
-	return s.loadFrom(Mem{Base: base, Index: s.index, Scale: 4})
+	return s.loadInto(s.vec(), Mem{Base: base, Index: s.index, Scale: 4})
 }
 
 func (s *isa) store(base reg.Register, v vec) {

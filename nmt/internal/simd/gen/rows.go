@@ -7,7 +7,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// The routines of this file are documented by their twins in ../portable.go.
+// The routines of this file are documented by their twins in package simd.
 
 func (s *isa) reductions() {
 	s.begin("sum", "(x []float32) float32")
@@ -63,6 +63,20 @@ func (s *isa) maps() {
 	})
 	s.end()
 
+	s.begin("mul", "(dst, x, y []float32)")
+	dst, x, y = slice("dst"), slice("x"), slice("y")
+	s.loop("dst", func() { s.store(dst, s.op(VMULPS, s.load(x), s.load(y))) })
+	s.end()
+
+	s.begin("mulAdd", "(dst, x, y []float32)")
+	dst, x, y = slice("dst"), slice("x"), slice("y")
+	s.loop("dst", func() {
+		v := s.load(dst)
+		VFMADD231PS(s.load(x), s.load(y), v)
+		s.store(dst, v)
+	})
+	s.end()
+
 	s.begin("softmaxGrad", "(d, p []float32, mean, scale float32)")
 	d, p, mean, scale := slice("d"), slice("p"), s.scalar("mean"), s.scalar("scale")
 	s.loop("d", func() {
@@ -82,37 +96,6 @@ func (s *isa) maps() {
 		VPSRAD(Imm(31), positive, positive)
 		s.store(dx, s.op(VANDPS, s.load(dy), positive))
 	})
-	s.end()
-}
-
-// exp reduces z to r = z - n ln 2, sums the series of exp(r) and adds n to the exponent.
-func (s *isa) exp() {
-	s.begin("exp", "(dst, x []float32, a, b float32) float32")
-	dst, x, a, b, total := slice("dst"), slice("x"), s.scalar("a"), s.scalar("b"), s.zero()
-	floor, log2e, ln2 := s.constant(-60), s.constant(math.Log2E), s.constant(math.Ln2)
-	var series []vec
-	for _, coefficient := range []float32{1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1} {
-		series = append(series, s.constant(coefficient))
-	}
-	s.loop("dst", func() {
-		z := s.load(x)
-		VFMADD213PS(b, a, z)
-		VMAXPS(z, floor, z) // a NaN passes
-		n, p := s.op(VMULPS, z, log2e), s.vec()
-		VCVTPS2DQ(n, n)
-		VCVTDQ2PS(n, p)
-		VFNMADD231PS(p, ln2, z)
-		VMOVAPS(series[0], p)
-		for _, coefficient := range series[1:] {
-			VFMADD213PS(coefficient, z, p)
-		}
-		VFMADD213PS(series[len(series)-1], z, p)
-		VPSLLD(Imm(23), n, n)
-		VPADDD(n, p, p)
-		s.store(dst, p)
-		VADDPS(s.inside(p), total, total)
-	})
-	s.result(0, VADDPS, total)
 	s.end()
 }
 
@@ -162,7 +145,7 @@ func (s *isa) layerNorm() {
 func (s *isa) dropout() {
 	s.begin("dropout", "(dst, x []float32, key, threshold uint32, scale float32)")
 	dst, x, key, threshold, scale := slice("dst"), slice("x"), s.scalar("key"), s.scalar("threshold"), s.scalar("scale")
-	column, step := s.loadFrom(s.ordinals), s.bits(uint32(s.lanes))
+	column, step := s.loadInto(s.vec(), s.ordinals), s.bits(uint32(s.lanes))
 	multipliers := []vec{s.bits(0x9e3779b1), s.bits(0x85ebca6b), s.bits(0xc2b2ae35)}
 	s.loop("dst", func() {
 		h, shifted := s.op(VXORPS, s.op(VPMULLD, column, multipliers[0]), key), s.vec()

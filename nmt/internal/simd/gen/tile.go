@@ -37,8 +37,8 @@ func bytes(name string) reg.Register {
 }
 
 // tile emits the micro-kernel of the matrix product, with a branch for each shape of tile.
-func (s *isa) tile() {
-	s.begin("tile", "(c []float32, ldc int, start []float32, lds int, a []float32, aRow, aStep int, "+
+func (s *isa) tile(name string, multiplyAdd func(b, a, sum vec)) {
+	s.begin(name, "(c []float32, ldc int, start []float32, lds int, a []float32, aRow, aStep int, "+
 		"b []float32, ldb, m, n, k int)")
 	m, n := Load(Param("m"), GP64()), Load(Param("n"), GP64())
 	last := GP64() // lanes in a row's last vector
@@ -57,7 +57,7 @@ func (s *isa) tile() {
 				CMPQ(n, Imm(uint64((vectors-1)*s.lanes)))
 				JLE(label("rows%d_vectors%d", rows, vectors-1))
 			}
-			s.tileOf(rows, vectors)
+			s.tileOf(rows, vectors, multiplyAdd)
 			if vectors > 1 {
 				Label(string(label("rows%d_vectors%d", rows, vectors-1)))
 			}
@@ -69,7 +69,13 @@ func (s *isa) tile() {
 	s.masked = false
 }
 
-func (s *isa) tileOf(rows, vectors int) {
+func (s *isa) tileOf(rows, vectors int, multiplyAdd func(b, a, sum vec)) {
+	// Registers are chosen here, since one of the instructions has to be encoded by hand.
+	var used reg.Index
+	next := func() vec {
+		used++
+		return reg.Vector.Lookup(used-1, map[int]reg.Spec{8: reg.S256, 16: reg.S512}[s.lanes]).(vec)
+	}
 	// across calls visit for each vector of a row; only the last can be partial.
 	across := func(row Mem, visit func(j int, at Mem)) {
 		for j := range vectors {
@@ -80,7 +86,7 @@ func (s *isa) tileOf(rows, vectors int) {
 	var sums [tileRows][4]vec
 	start := newStrided("start", "lds")
 	for i := range rows {
-		across(start.row(i), func(j int, at Mem) { sums[i][j] = s.loadFrom(at) })
+		across(start.row(i), func(j int, at Mem) { sums[i][j] = s.loadInto(next(), at) })
 	}
 
 	a, aStep := newStrided("a", "aRow"), bytes("aStep")
@@ -89,12 +95,12 @@ func (s *isa) tileOf(rows, vectors int) {
 	loop := label("loop%dx%d", rows, vectors)
 	Label(string(loop))
 	var bRow [4]vec
-	across(Mem{Base: b}, func(j int, at Mem) { bRow[j] = s.loadFrom(at) })
+	across(Mem{Base: b}, func(j int, at Mem) { bRow[j] = s.loadInto(next(), at) })
+	factor := next()
 	for i := range rows {
-		factor := s.vec()
 		VBROADCASTSS(a.row(i), factor)
 		for j := range vectors {
-			VFMADD231PS(bRow[j], factor, sums[i][j])
+			multiplyAdd(bRow[j], factor, sums[i][j])
 		}
 	}
 	ADDQ(aStep, a.first)

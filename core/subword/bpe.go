@@ -40,7 +40,7 @@ func (b *bpe) addMerge(p pair) int32 {
 	return b.merges[p]
 }
 
-func (b *bpe) line(e *Encoder, dst []int32, line string) []int32 { return e.appendWords(dst, line) }
+func (b *bpe) line(e *Encoder, dst []int32, line string) []int32 { return e.appendWords(b, dst, line) }
 
 func (b *bpe) word(e *Encoder, dst []int32, word string) []int32 {
 	for chunk, first := range chunks(word) {

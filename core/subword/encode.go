@@ -16,20 +16,29 @@ const (
 type Encoder struct {
 	model         *Model
 	words         *text.Vocab
-	bounds        []int32 // the pieces of word w are pieces[bounds[w]:bounds[w+1]]
+	entries       []entry // the pieces of word w are pieces[entries[w].end:entries[w+1].end]
 	pieces        []int32
 	strangers     *text.Vocab // text without a piece; its id is the complement of its number
 	strangerBytes int
+	base          *Encoder // of the model that a renumbered one segments with
 
 	// Scratch space.
 	ids    []int32
 	merged []int32 // what each two neighbours would merge into
 	path   []step
+	margin float32 // by how much the last word's segmentation beat the next best
+	text   []byte
+	merger merger
+}
+
+type entry struct {
+	end    int32
+	margin float32
 }
 
 // NewEncoder returns an encoder with an empty cache.
 func (m *Model) NewEncoder() *Encoder {
-	return &Encoder{model: m, words: text.NewVocab(), bounds: []int32{0}, strangers: text.NewVocab()}
+	return &Encoder{model: m, words: text.NewVocab(), entries: []entry{{}}, strangers: text.NewVocab()}
 }
 
 // Encode appends the ids of the pieces of line to dst. An empty line has none.
@@ -78,21 +87,22 @@ func (e *Encoder) stranger(piece string) int32 {
 }
 
 // appendWords appends the pieces of what lies between the spaces of a line, be it empty.
-func (e *Encoder) appendWords(dst []int32, line string) []int32 {
+func (e *Encoder) appendWords(s wordSegmenter, dst []int32, line string) []int32 {
 	for word := range strings.SplitSeq(line, " ") {
-		dst = e.appendWord(dst, word)
+		dst = e.appendWord(s, dst, word)
 	}
 	return dst
 }
 
-func (e *Encoder) appendWord(dst []int32, word string) []int32 {
+func (e *Encoder) appendWord(s wordSegmenter, dst []int32, word string) []int32 {
 	if len(word) > maxCachedWord {
-		return e.model.segmenter.word(e, dst, word)
+		return s.word(e, dst, word)
 	}
 	w := e.words.Add(word)
-	if int(w) == len(e.bounds)-1 {
-		e.pieces = e.model.segmenter.word(e, e.pieces, word)
-		e.bounds = append(e.bounds, int32(len(e.pieces)))
+	if int(w) == len(e.entries)-1 {
+		e.pieces = s.word(e, e.pieces, word)
+		e.entries = append(e.entries, entry{int32(len(e.pieces)), e.margin})
 	}
-	return append(dst, e.pieces[e.bounds[w]:e.bounds[w+1]]...)
+	e.margin = e.entries[w+1].margin
+	return append(dst, e.pieces[e.entries[w].end:e.entries[w+1].end]...)
 }

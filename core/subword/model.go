@@ -41,10 +41,13 @@ type Model struct {
 type segmenter interface {
 	// line segments a line that is not empty, by way of the encoder's cache of words.
 	line(e *Encoder, dst []int32, line string) []int32
-	// word segments a word that is not in the cache.
-	word(e *Encoder, dst []int32, word string) []int32
 	// lines returns the kind and the body of the model's file.
 	lines() (kind string, lines []string)
+}
+
+// A wordSegmenter segments the words that are not in the cache.
+type wordSegmenter interface {
+	word(e *Encoder, dst []int32, word string) []int32
 }
 
 // foreignText deals with the pieces that an imported model emits but does not list.

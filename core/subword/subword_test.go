@@ -13,7 +13,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/text"
 )
 
@@ -162,17 +161,12 @@ func TestLearnRefuses(t *testing.T) {
 }
 
 func parse(content string) (*Model, error) {
-	r, err := corpus.NewReader(strings.NewReader(content), "f")
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return read(r)
+	return read(strings.NewReader(content), "f")
 }
 
 func TestBadFiles(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                                     "f:1: not a subword model",
+		"":                                     "f: not a subword model",
 		"tandem-subword 2 bpe 257\n":           "f:1: subword model of version 2",
 		"tandem-subword 1 bpe 259\na b\n":      "f: the header promises 259",
 		"tandem-subword 1 bpe 259\na b\na b\n": "f:3: the piece \"ab\" is defined twice",
@@ -190,7 +184,7 @@ func FuzzLoadedModelIsLossless(f *testing.F) {
 	f.Add("tandem-subword 1 bpe 260\nä\n▁ ä\n▁ä b\n", " äb ▁ä\t")
 	f.Fuzz(func(t *testing.T, content, line string) {
 		model, err := parse(content)
-		if err != nil || !utf8.ValidString(line) || strings.Contains(line, "\n") {
+		if err != nil || model.foreign != nil || !utf8.ValidString(line) || strings.Contains(line, "\n") {
 			return
 		}
 		if got := model.Decode(model.NewEncoder().Encode(nil, line)); got != line {

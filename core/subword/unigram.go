@@ -46,7 +46,9 @@ func (u *unigram) finish() (*Model, error) {
 	return u.Model, nil
 }
 
-func (u *unigram) line(e *Encoder, dst []int32, line string) []int32 { return e.appendWords(dst, line) }
+func (u *unigram) line(e *Encoder, dst []int32, line string) []int32 {
+	return e.appendWords(u, dst, line)
+}
 
 func (u *unigram) word(e *Encoder, dst []int32, word string) []int32 {
 	word = " " + word

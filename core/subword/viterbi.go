@@ -6,8 +6,10 @@ import (
 	"unicode/utf8"
 )
 
-// unknownPenalty is how far a character without a piece scores below the worst piece.
-const unknownPenalty = 10
+const (
+	unknownPenalty = 10  // how far a character without a piece scores below the worst piece
+	maxSum         = 1e5 // beyond which sums start again from zero
+)
 
 // viterbi finds the segmentation with the highest sum of scores, which are natural logarithms.
 type viterbi struct {
@@ -31,12 +33,17 @@ func (v *viterbi) search(path []step, s string, start float32) []step {
 		path[i] = step{worst, worst, none, none}
 	}
 	path[0].score = start
-	for at := 0; at < len(s); {
+	for at, reach := 0, 0; at < len(s); {
+		if sum := path[at].score; sum < -maxSum || sum > maxSum {
+			for i := at; i <= max(at, reach); i++ {
+				path[i].score -= sum
+			}
+		}
 		_, size := utf8.DecodeRuneInString(s[at:])
 		known := false
 		for length, id := range v.pieces.prefixes(s[at:]) {
 			path[at+length].offer(path[at].score+v.scores[id], at, id)
-			known = known || length == size
+			known, reach = known || length == size, max(reach, at+length)
 		}
 		if !known {
 			path[at+size].offer(path[at].score+v.unknown, at, none)

@@ -1,12 +1,9 @@
 package align
 
 import (
-	"bufio"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/tandem-mt/tandem/core/corpus"
@@ -19,22 +16,29 @@ const (
 	blockSize   = 256     // pairs that a worker takes at a time
 )
 
-// chunk is a run of pairs. Side s of pair k is Words[s][Starts[s][k]:Starts[s][k+1]].
+// chunk is a run of pairs. Side s of pair k is words[s][starts[s][k]:starts[s][k+1]].
 type chunk struct {
-	Words, Starts [2][]int32
+	words, starts [2][]int32
 }
 
 func (c *chunk) reset() {
 	for side := range 2 {
-		c.Words[side], c.Starts[side] = c.Words[side][:0], append(c.Starts[side][:0], 0)
+		c.words[side], c.starts[side] = c.words[side][:0], append(c.starts[side][:0], 0)
 	}
 }
 
-func (c *chunk) len() int { return len(c.Starts[source]) - 1 }
+func (c *chunk) sections() (all []section) {
+	for side := range 2 {
+		all = append(all, array[int32]{&c.words[side]}, array[int32]{&c.starts[side]})
+	}
+	return all
+}
+
+func (c *chunk) len() int { return len(c.starts[source]) - 1 }
 
 func (c *chunk) pair(k int) (p pair) {
 	for side := range p {
-		p[side] = c.Words[side][c.Starts[side][k]:c.Starts[side][k+1]]
+		p[side] = c.words[side][c.starts[side][k]:c.starts[side][k+1]]
 	}
 	return p
 }
@@ -46,14 +50,14 @@ type bitext struct {
 	chunkTokens int
 	last        chunk
 	file        *os.File
-	spilled     int
+	spilled     []int // the bytes of each chunk in file
+	buffer      []byte
 	loaded      chunk
 }
 
 // read encodes the pairs and fills the vocabularies of m.
 func (b *bitext) read(ctx context.Context, pairs Batches, m *Model, run Run) error {
 	encoders := [2]encoder{m.newEncoder(source, true), m.newEncoder(target, true)}
-	var spill *gob.Encoder
 	c := &b.last
 	c.reset()
 	tokenize := func(_ int, batch []corpus.Pair) ([][2][]string, error) {
@@ -63,24 +67,16 @@ func (b *bitext) read(ctx context.Context, pairs Batches, m *Model, run Run) err
 		}
 		return tokens, nil
 	}
-	return parallel.Map(ctx, run.Threads, pairs, tokenize, func(batch [][2][]string) (err error) {
+	return parallel.Map(ctx, run.Threads, pairs, tokenize, func(batch [][2][]string) error {
 		for _, tokens := range batch {
-			if len(c.Words[source])+len(c.Words[target])+c.len() >= b.chunkTokens {
-				if spill == nil {
-					if b.file, err = os.CreateTemp(run.TempDir, "tandem-align-"); err != nil {
-						return fmt.Errorf("keeping the corpus on disk: %w", err)
-					}
-					spill = gob.NewEncoder(b.file)
-				}
-				if err := spill.Encode(c); err != nil {
+			if len(c.words[source])+len(c.words[target])+c.len() >= b.chunkTokens {
+				if err := b.spill(run.TempDir); err != nil {
 					return fmt.Errorf("keeping the corpus on disk: %w", err)
 				}
-				b.spilled++
-				c.reset()
 			}
 			for side := range tokens {
-				c.Words[side] = encoders[side].encode(c.Words[side], tokens[side])
-				c.Starts[side] = append(c.Starts[side], int32(len(c.Words[side])))
+				c.words[side] = encoders[side].encode(c.words[side], tokens[side])
+				c.starts[side] = append(c.starts[side], int32(len(c.words[side])))
 			}
 			b.add(c.pair(c.len()-1).lengths(), m.options.MaxLength)
 		}
@@ -89,22 +85,35 @@ func (b *bitext) read(ctx context.Context, pairs Batches, m *Model, run Run) err
 	})
 }
 
-// each calls do for every chunk in order. A chunk is valid until do returns.
-func (b *bitext) each(do func(*chunk) error) error {
-	if b.spilled > 0 {
-		if _, err := b.file.Seek(0, io.SeekStart); err != nil {
+// spill moves the last chunk to the file.
+func (b *bitext) spill(dir string) (err error) {
+	if b.file == nil {
+		if b.file, err = os.CreateTemp(dir, "tandem-align-"); err != nil {
 			return err
 		}
-		decoder := gob.NewDecoder(bufio.NewReader(b.file))
-		for range b.spilled {
-			b.loaded.reset()
-			if err := decoder.Decode(&b.loaded); err != nil {
-				return fmt.Errorf("reading %s: %w", b.file.Name(), err)
-			}
-			if err := do(&b.loaded); err != nil {
-				return err
-			}
+	}
+	b.buffer = appendSections(b.buffer[:0], b.last.sections())
+	b.spilled = append(b.spilled, len(b.buffer))
+	b.last.reset()
+	_, err = b.file.Write(b.buffer)
+	return err
+}
+
+// each calls do for every chunk in order. A chunk is valid until do returns.
+func (b *bitext) each(do func(*chunk) error) error {
+	var offset int64
+	for _, size := range b.spilled {
+		b.buffer = resize(b.buffer, size)
+		if _, err := b.file.ReadAt(b.buffer, offset); err != nil {
+			return fmt.Errorf("reading the corpus back from disk: %w", err)
 		}
+		if !readSections(b.buffer, b.loaded.sections()) {
+			return fmt.Errorf("%s was changed during training", b.file.Name())
+		}
+		if err := do(&b.loaded); err != nil {
+			return err
+		}
+		offset += int64(size)
 	}
 	return do(&b.last)
 }

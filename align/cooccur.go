@@ -52,7 +52,7 @@ func (t *trainer) countFirst(ctx context.Context) error {
 			return nil
 		})
 		t.advance(c.len())
-		if t.text.spilled > 0 {
+		if t.text.file != nil {
 			t.announceTable()
 		}
 		return err
@@ -73,11 +73,11 @@ func (t *trainer) announceTable() {
 // invert indexes the source tokens of c by word, and computes the factors of all tokens.
 func (co *cooccurrences) invert(c *chunk) {
 	words := len(co.table.rows)
-	co.ends, co.index = resize(co.ends, words+1), resize(co.index, len(c.Words[source]))
+	co.ends, co.index = resize(co.ends, words+1), resize(co.index, len(c.words[source]))
 	clear(co.ends)
 	var prior diagonal
 	for side := range 2 {
-		co.factors[side] = resize(co.factors[side], len(c.Words[side]))
+		co.factors[side] = resize(co.factors[side], len(c.words[side]))
 	}
 	for k := range c.len() {
 		p := c.pair(k)
@@ -87,7 +87,7 @@ func (co *cooccurrences) invert(c *chunk) {
 		co.shapes[p.lengths()]++
 		for side := range 2 {
 			prior.set(co.tension[1-side], len(p[1-side]), len(p[side]))
-			factors := co.factors[side][c.Starts[side][k]:]
+			factors := co.factors[side][c.starts[side][k]:]
 			for j, word := range p[side] {
 				factors[j] = priorFactors{prior.generated.up[j], prior.norm[j]}
 				co.frequency[side][word]++
@@ -103,7 +103,7 @@ func (co *cooccurrences) invert(c *chunk) {
 	for k := range c.len() {
 		if p := c.pair(k); p.usable(co.options.MaxLength) {
 			for i, word := range p[source] {
-				co.index[co.ends[word]] = occurrence{int32(k), c.Starts[source][k] + int32(i)}
+				co.index[co.ends[word]] = occurrence{int32(k), c.starts[source][k] + int32(i)}
 				co.ends[word]++
 			}
 		}
@@ -131,9 +131,9 @@ func (co *cooccurrences) sumRow(c *chunk, word int, s *rowSum) {
 	}
 	for _, at := range co.index[start:co.ends[word]] {
 		own := co.factors[source][at.position]
-		first, end := c.Starts[target][at.pair], c.Starts[target][at.pair+1]
+		first, end := c.starts[target][at.pair], c.starts[target][at.pair+1]
 		factors := co.factors[target][first:end]
-		for j, other := range c.Words[target][first:end] {
+		for j, other := range c.words[target][first:end] {
 			if place[other] == 0 {
 				cells, counts = append(cells, cell{target: other}), append(counts, [2]float64{})
 				place[other] = int32(len(cells))

@@ -1,7 +1,6 @@
 package align
 
 // A model file is the magic string, a version, sections and the CRC-32 of all that precedes it.
-// A section is a 64-bit count and so many elements. Numbers are little-endian.
 
 import (
 	"bytes"
@@ -35,33 +34,6 @@ type stored struct {
 	null    [2][]float32
 	classes [2][]uint16 // empty for the fast model
 	jumps   [2][]float32
-}
-
-// section reads or writes one array.
-type section interface {
-	appendTo(data []byte) []byte
-	readFrom(data []byte) (rest []byte, ok bool)
-}
-
-type array[T byte | uint16 | int32 | uint32 | float32 | float64] struct{ values *[]T }
-
-func (a array[T]) appendTo(data []byte) []byte {
-	data = binary.LittleEndian.AppendUint64(data, uint64(len(*a.values)))
-	data, _ = binary.Append(data, binary.LittleEndian, *a.values) // cannot fail for these types
-	return data
-}
-
-func (a array[T]) readFrom(data []byte) ([]byte, bool) {
-	if len(data) < 8 {
-		return nil, false
-	}
-	count, data := binary.LittleEndian.Uint64(data), data[8:]
-	if count > uint64(len(data)/binary.Size(T(0))) {
-		return nil, false
-	}
-	*a.values = make([]T, count)
-	n, err := binary.Decode(data, binary.LittleEndian, *a.values)
-	return data[n:], err == nil
 }
 
 func (s *stored) sections() []section {
@@ -100,10 +72,7 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 			}
 		}
 	}
-	data := binary.LittleEndian.AppendUint32([]byte(magic), version)
-	for _, section := range s.sections() {
-		data = section.appendTo(data)
-	}
+	data := appendSections(binary.LittleEndian.AppendUint32([]byte(magic), version), s.sections())
 	n, err := w.Write(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
 	return int64(n), err
 }
@@ -157,12 +126,8 @@ func Read(r io.Reader) (*Model, error) {
 		return nil, errDamaged
 	}
 	var s stored
-	data = data[header:end]
-	for _, section := range s.sections() {
-		var ok bool
-		if data, ok = section.readFrom(data); !ok {
-			return nil, errDamaged
-		}
+	if !readSections(data[header:end], s.sections()) {
+		return nil, errDamaged
 	}
 	return s.model()
 }

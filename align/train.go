@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -46,6 +47,8 @@ func train(ctx context.Context, pairs Batches, options Options, run Run, emit fu
 		return nil, err
 	}
 	if emit != nil {
+		t.workers, t.counts.low = nil, nil
+		runtime.GC() // or garbage could pile up to twice the size of the first rounds' table
 		if err := t.alignText(ctx, emit); err != nil {
 			return nil, err
 		}
@@ -99,6 +102,7 @@ func (t *trainer) learn(ctx context.Context) error {
 	if err := t.countFirst(ctx); err != nil {
 		return err
 	}
+	runtime.GC() // the counters can take the place of the first round's index
 	for side, frequency := range t.frequency {
 		for word, f := range frequency {
 			t.table.null[1-side][word] = float32(f) * diagonalNull

@@ -1,34 +1,19 @@
-"""Compare Tandem's tokeniser with sacremoses, and time its subwords beside SentencePiece's BPE.
+"""Compare Tandem's tokeniser with sacremoses.
 
 Usage: python3 bench/text.py DATA
 
-DATA holds multi30k/ and general/. Needs the Python packages sacremoses and sentencepiece.
+DATA holds multi30k/ and general/. Needs the Python package sacremoses.
 """
 
 import argparse
 import difflib
 import html
-import os
-import sys
 import tempfile
 from pathlib import Path
 
-from harness import Command, fastest, print_table, run, tool, unpack
+from harness import print_table, run, tool, unpack
 
-PIECES = 16_000
 SETS = ["multi30k/val.de", "multi30k/val.en", "multi30k/val.fr", "general/dev.de", "general/dev.en"]
-
-SPM_LEARN = """
-import sys, sentencepiece
-sentencepiece.SentencePieceTrainer.train(input=sys.argv[1:3], model_prefix=sys.argv[3], model_type="bpe",
-    vocab_size=int(sys.argv[4]), num_threads=int(sys.argv[5]), byte_fallback=True)
-"""
-SPM_ENCODE = """
-import sys, sentencepiece
-model = sentencepiece.SentencePieceProcessor(model_file=sys.argv[1], num_threads=int(sys.argv[2]))
-while lines := sys.stdin.readlines(1 << 20):
-    sys.stdout.writelines(" ".join(pieces) + "\\n" for pieces in model.encode(lines, out_type=str))
-"""
 
 
 def lines(path: Path) -> list[str]:
@@ -63,53 +48,14 @@ def agreement(name: str, data: Path, work: Path) -> list[str]:
     return [name, percent(shared, sum(map(len, tokens[1]))), *restored]
 
 
-def race(job: str, ours: Command, theirs: Command, stdin: Path | None, repeats: int) -> list[str]:
-    """Run the two commands in turn."""
-    rounds = [(run(ours, stdin), run(theirs, stdin)) for _ in range(repeats)]
-    a, b = (fastest(runs) for runs in zip(*rounds, strict=True))
-    return [
-        job,
-        f"{a.wall:.2f} / {b.wall:.2f}",
-        f"{b.wall / a.wall:.1f}x",
-        f"{a.cpu:.2f} / {b.cpu:.2f}",
-        f"{a.peak_mib:.0f} / {b.peak_mib:.0f}",
-    ]
-
-
-def subwords(data: Path, work: Path, repeats: int) -> list[list[str]]:
-    """Learn a joint vocabulary, and encode one side with it."""
-    sides = [unpack(data / f"general/train.{lang}.gz", work / lang) for lang in ("de", "en")]
-    tandem, size, threads = tool("tandem"), str(PIECES), str(len(os.sched_getaffinity(0)))
-    return [
-        race(
-            f"learn {PIECES:,} pieces",
-            [tandem, "subword", "learn", *sides, "--size", size, "--out", work / "bpe"],
-            [sys.executable, "-c", SPM_LEARN, *sides, work / "spm", size, threads],
-            None,
-            repeats,
-        ),
-        race(
-            "encode the German side",
-            [tandem, "subword", "encode", work / "bpe"],
-            [sys.executable, "-c", SPM_ENCODE, work / "spm.model", threads],
-            sides[0],
-            repeats,
-        ),
-    ]
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Compare text preparation with its peers.")
+    parser = argparse.ArgumentParser(description="Compare the tokeniser with sacremoses.")
     parser.add_argument("data", type=Path, help="the folder that holds multi30k/ and general/")
-    parser.add_argument("--repeats", type=int, default=2)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         header = ["set", "% same tokens", "% lines restored, Tandem", "% lines restored, sacremoses"]
         print_table(header, [agreement(name, args.data, work) for name in SETS])
-        print()
-        header = ["Tandem / SentencePiece", "wall s", "speed-up", "CPU s", "peak MiB"]
-        print_table(header, subwords(args.data, work, args.repeats))
 
 
 if __name__ == "__main__":

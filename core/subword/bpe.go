@@ -1,6 +1,7 @@
 package subword
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,8 +17,9 @@ const noMerge = math.MaxInt32
 // bpe segments by the merges that LearnBPE found.
 type bpe struct {
 	*Model
-	parts  []pair         // what each piece was merged from; zero for bytes and characters
-	merges map[pair]int32 // the inverse of parts; a lower id is an earlier merge
+	parts  []pair                  // what each piece was merged from; zero for bytes and characters
+	merges map[pair]int32          // the inverse of parts; a lower id is an earlier merge
+	early  [MinSize][MinSize]int32 // merges again, where both parts are bytes; zero for none
 }
 
 type pair struct{ left, right int32 }
@@ -37,6 +39,9 @@ func (b *bpe) addMerge(p pair) int32 {
 	surface := b.surfaces[p.left] + b.surfaces[p.right]
 	b.parts = append(b.parts, p)
 	b.merges[p] = b.add(nameOf(surface), surface)
+	if p.left < MinSize && p.right < MinSize {
+		b.early[p.left][p.right] = b.merges[p]
+	}
 	return b.merges[p]
 }
 
@@ -71,6 +76,9 @@ func (b *bpe) appendCharacters(dst []int32, chunk string) []int32 {
 // merge applies the model's merges in place, earliest first, and among equals from the left.
 func (b *bpe) merge(e *Encoder, ids []int32) []int32 {
 	lookUp := func(i int) int32 {
+		if ids[i] < MinSize && ids[i+1] < MinSize {
+			return cmp.Or(b.early[ids[i]][ids[i+1]], noMerge)
+		}
 		if id, ok := b.merges[pair{ids[i], ids[i+1]}]; ok {
 			return id
 		}

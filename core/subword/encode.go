@@ -6,18 +6,13 @@ import (
 	"github.com/tandem-mt/tandem/core/text"
 )
 
-const (
-	cacheWords    = 1 << 19 // the cache starts afresh when it holds this many
-	cacheUnlisted = 1 << 24 // or this many bytes of text without a piece
-	maxCachedWord = 64      // bytes
-)
+// maxStrangerBytes is how much text without a piece an encoder holds before it starts afresh.
+const maxStrangerBytes = 1 << 24
 
 // Encoder splits lines into pieces and remembers the words it has seen. Each goroutine needs its own.
 type Encoder struct {
 	model         *Model
-	words         *text.Vocab
-	entries       []entry // the pieces of word w are pieces[entries[w].end:entries[w+1].end]
-	pieces        []int32
+	cache         cache
 	strangers     *text.Vocab // text without a piece; its id is the complement of its number
 	strangerBytes int
 	base          *Encoder // of the model that a renumbered one segments with
@@ -31,14 +26,9 @@ type Encoder struct {
 	merger merger
 }
 
-type entry struct {
-	end    int32
-	margin float32
-}
-
 // NewEncoder returns an encoder with an empty cache.
 func (m *Model) NewEncoder() *Encoder {
-	return &Encoder{model: m, words: text.NewVocab(), entries: []entry{{}}, strangers: text.NewVocab()}
+	return &Encoder{model: m, cache: newCache(), strangers: text.NewVocab()}
 }
 
 // Encode appends the ids of the pieces of line to dst. An empty line has none.
@@ -74,7 +64,7 @@ func (e *Encoder) segment(line string) []int32 {
 	if line == "" {
 		return nil
 	}
-	if e.words.Len() >= cacheWords || e.strangerBytes >= cacheUnlisted {
+	if e.strangerBytes >= maxStrangerBytes {
 		*e = *e.model.NewEncoder()
 	}
 	e.ids = e.model.segmenter.line(e, e.ids[:0], line)
@@ -92,17 +82,4 @@ func (e *Encoder) appendWords(s wordSegmenter, dst []int32, line string) []int32
 		dst = e.appendWord(s, dst, word)
 	}
 	return dst
-}
-
-func (e *Encoder) appendWord(s wordSegmenter, dst []int32, word string) []int32 {
-	if len(word) > maxCachedWord {
-		return s.word(e, dst, word)
-	}
-	w := e.words.Add(word)
-	if int(w) == len(e.entries)-1 {
-		e.pieces = s.word(e, e.pieces, word)
-		e.entries = append(e.entries, entry{int32(len(e.pieces)), e.margin})
-	}
-	e.margin = e.entries[w+1].margin
-	return append(dst, e.pieces[e.entries[w].end:e.entries[w+1].end]...)
 }

@@ -22,6 +22,7 @@ type normalizer struct {
 	units        []uint32
 	replacements string
 	plain        [256]bool // ASCII other than space that stays as it is when ASCII follows
+	plainSpace   bool      // the same for the space
 }
 
 func newNormalizer(spec normalizerSpec, suffix bool, protected []string) (*normalizer, error) {
@@ -44,7 +45,7 @@ func newNormalizer(spec normalizerSpec, suffix bool, protected []string) (*norma
 			}
 		}
 	}
-	for b := byte('!'); b <= '~'; b++ {
+	for b := byte(' '); b <= '~'; b++ {
 		node, leaf, starts := n.child(n.root(), b)
 		n.plain[b] = !leaf
 		for next := byte(0); starts && next < utf8.RuneSelf; next++ {
@@ -56,6 +57,7 @@ func newNormalizer(spec normalizerSpec, suffix bool, protected []string) (*norma
 	for _, symbol := range protected {
 		n.plain[symbol[0]] = false
 	}
+	n.plainSpace, n.plain[' '] = n.plain[' '], false
 	return n, nil
 }
 
@@ -137,7 +139,10 @@ func (n *normalizer) normalize(out []byte, line string) []byte {
 			out, line, blank, afterSpace = append(out, line[:run]...), line[run:], false, false
 			continue
 		}
-		to, length := n.rewrite(line)
+		to, length := line[:1], 1
+		if line[0] != ' ' || !n.plainSpace || len(line) > 1 && line[1] >= utf8.RuneSelf {
+			to, length = n.rewrite(line)
+		}
 		line, blank = line[length:], blank && n.squeezeSpaces && to == " "
 		if n.squeezeSpaces && afterSpace {
 			to = strings.TrimLeft(to, " ")

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 )
 
 const kindSentencePiece = "sentencepiece"
@@ -131,7 +132,7 @@ func (m *modelSpec) trimmer() (func(string) string, error) {
 
 func (s *sentencePiece) line(e *Encoder, dst []int32, line string) []int32 {
 	e.text = s.normalizer.normalize(e.text, line)
-	line = string(e.text)
+	line = unsafe.String(unsafe.SliceData(e.text), len(e.text)) // whatever outlives this call is copied
 	start, sum := len(dst), float32(0)
 	for rest := line; rest != ""; {
 		word := rest[:s.wordLength(rest)]
@@ -146,10 +147,12 @@ func (s *sentencePiece) line(e *Encoder, dst []int32, line string) []int32 {
 		for _, id := range dst[before:] {
 			after += s.scores[max(id, 0)]
 		}
-		if bound := max(-sum, sum) + float32(len(word))*max(-s.unknown, unknownPenalty); bound > maxSum/2 {
+		bound := max(-sum, sum) + float32(len(word))*max(-s.unknown, unknownPenalty)
+		if bound > maxSum/2 {
 			dst, _ = s.best(e, dst[:start], line, 0)
 			return dst
-		} else if e.margin <= bound*float32(len(word))/(1<<22) {
+		}
+		if e.margin <= bound*float32(len(word))/(1<<22) {
 			dst, after = s.best(e, dst[:before], word, sum)
 		}
 		sum = after

@@ -2,11 +2,13 @@ package subword
 
 import (
 	"cmp"
+	"context"
 	"flag"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -26,12 +28,12 @@ func TestMain(m *testing.M) {
 
 type fataler interface{ Fatal(...any) }
 
-func learn(t fataler, size int, lines ...string) *Model {
+func learnKind(t fataler, kind string, size int, lines ...string) *Model {
 	counter := NewCounter()
 	for _, line := range lines {
 		counter.Add(line)
 	}
-	model, err := LearnBPE(counter, size)
+	model, err := Learn(context.Background(), kind, counter, size, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,12 +73,12 @@ func TestLosslessThroughNamesAndFile(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOf(oddLine()).Draw(t, "lines")
 		size := rapid.IntRange(MinSize, MinSize+40).Draw(t, "size")
-		model := learn(t, size, append(lines, "a")...)
+		model := learnKind(t, rapid.SampledFrom([]string{BPE, Unigram}).Draw(t, "kind"), size, append(lines, "a")...)
 		if err := model.Save(path); err != nil {
 			t.Fatal(err)
 		}
 		loaded, err := Load(path)
-		if err != nil || model.Size() > size || !slices.Equal(loaded.surfaces, model.surfaces) || !maps.Equal(loaded.segmenter.(*bpe).merges, model.segmenter.(*bpe).merges) {
+		if err != nil || model.Size() > size || !slices.Equal(loaded.surfaces, model.surfaces) || !slices.Equal(loaded.fileLines(), model.fileLines()) {
 			t.Fatalf("size %d, reloaded with %v", model.Size(), err)
 		}
 		for _, line := range append(lines, oddLine().Draw(t, "odd"), strings.ReplaceAll(rapid.String().Draw(t, "any"), "\n", "")) {
@@ -96,7 +98,7 @@ func TestLosslessThroughNamesAndFile(t *testing.T) {
 func TestMatchesPlainBPE(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(rapid.StringMatching("[abc]{1,9}"), 1, 30).Draw(t, "words")
-		model := learn(t, 1000, strings.Join(words, " ")).segmenter.(*bpe)
+		model := learnKind(t, BPE, 1000, strings.Join(words, " ")).segmenter.(*bpe)
 		var split [][]int32
 		for _, word := range words {
 			split = append(split, model.appendCharacters(nil, " "+word))
@@ -132,15 +134,26 @@ func TestMatchesPlainBPE(t *testing.T) {
 	})
 }
 
+func TestEncoderOutlivesItsCache(t *testing.T) {
+	model := learnKind(t, BPE, 300, "10 10 101 101")
+	encoder := model.NewEncoder()
+	for i := range cacheWords + 1000 {
+		line := strconv.Itoa(i) + " 101"
+		if got := model.Decode(encoder.Encode(nil, line)); got != line {
+			t.Fatalf("%q became %q", line, got)
+		}
+	}
+}
+
 func TestMergesStayWithinAClass(t *testing.T) {
 	const line = "Tür42... Tür42..."
-	if got := strings.Join(pieces(learn(t, 1000, line), line), " "); got != "▁Tür 42 ... ▁Tür 42 ..." {
+	if got := strings.Join(pieces(learnKind(t, BPE, 1000, line), line), " "); got != "▁Tür 42 ... ▁Tür 42 ..." {
 		t.Error(got)
 	}
 }
 
 func TestDecodeOfAnyIDsIsOneValidLine(t *testing.T) {
-	model := learn(t, 300, "größer größte")
+	model := learnKind(t, BPE, 300, "größer größte")
 	rapid.Check(t, func(t *rapid.T) {
 		line := model.Decode(rapid.SliceOf(rapid.Int32Range(-1, 301)).Draw(t, "ids"))
 		if !utf8.ValidString(line) || strings.Contains(line, "\n") {
@@ -155,6 +168,9 @@ func TestLearnRefuses(t *testing.T) {
 		t.Error("learned from nothing")
 	}
 	counter.Add("a")
+	if _, err := Learn(t.Context(), "words", counter, 8000, 1); err == nil {
+		t.Error("learned a model of no kind")
+	}
 	if _, err := LearnBPE(counter, MinSize-1); err == nil {
 		t.Error("learned a model without all bytes")
 	}
@@ -166,13 +182,21 @@ func parse(content string) (*Model, error) {
 
 func TestBadFiles(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                                     "f: not a subword model",
-		"tandem-subword 2 bpe 257\n":           "f:1: subword model of version 2",
-		"tandem-subword 1 bpe 259\na b\n":      "f: the header promises 259",
-		"tandem-subword 1 bpe 259\na b\na b\n": "f:3: the piece \"ab\" is defined twice",
-		"tandem-subword 1 bpe 258\nab c\n":     "f:2: \"ab\" is not an earlier",
-		"tandem-subword 1 bpe 258\n<0x0A> c\n": "f:2: \"<0x0A>\" is not an earlier",
-		"tandem-subword 1 bpe 258\nabc\n":      "f:2: want one character",
+		"":                                           "f: not a subword model",
+		"tandem-subword 2 bpe 257\n":                 "f:1: subword model of version 2",
+		"tandem-subword 1 bpe 259\na b\n":            "f: the header promises 259",
+		"tandem-subword 1 bpe 259\na b\na b\n":       "f:3: the piece \"ab\" is defined twice",
+		"tandem-subword 1 bpe 258\nab c\n":           "f:2: \"ab\" is not an earlier",
+		"tandem-subword 1 bpe 258\n<0x0A> c\n":       "f:2: \"<0x0A>\" is not an earlier",
+		"tandem-subword 1 bpe 258\nabc\n":            "f:2: want one character",
+		"tandem-subword 1 unigram 258\nab NaN\n":     "f:2: want a piece and its log probability",
+		"tandem-subword 1 unigram 257\na -1\na -2\n": "f:3: the piece \"a\" is defined twice",
+		"tandem-subword 1 renumbered 2\n\"?\"\n":     "f: the renumbered model is cut short",
+		"tandem-subword 1 words 2\n":                 "f:1: subword model of the unknown kind",
+		"two words\n":                                "f:1: not a subword model",
+		"#version: 0.3\n":                            "f:1: codes of",
+		"#version: 0.2\na b c\n":                     "f:2: want two symbols",
+		smallModel(3):                                "f: only SentencePiece models of the types",
 	} {
 		if _, err := parse(content); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
@@ -182,6 +206,7 @@ func TestBadFiles(t *testing.T) {
 
 func FuzzLoadedModelIsLossless(f *testing.F) {
 	f.Add("tandem-subword 1 bpe 260\nä\n▁ ä\n▁ä b\n", " äb ▁ä\t")
+	f.Add("tandem-subword 1 unigram 259\n▁ -1\nä -2\n▁äb -3\n", " äb ▁ä\t")
 	f.Fuzz(func(t *testing.T, content, line string) {
 		model, err := parse(content)
 		if err != nil || model.foreign != nil || !utf8.ValidString(line) || strings.Contains(line, "\n") {

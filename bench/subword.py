@@ -80,7 +80,9 @@ def race(kind: str, peer: str, sides: Sequence[Path], work: Path, repeats: int) 
     return [
         row(f"learn {kind}", peer, learn, peer_learn),
         row(f"encode {kind}", peer, encode, peer_encode, sizes),
-        row("encode with its model", peer, imported, peer_encode, f"{differing(out, reference)} lines differ"),
+        row(
+            "encode with its model", peer, imported, peer_encode, f"{differing(out, reference)} lines differ"
+        ),
     ]
 
 

@@ -53,9 +53,17 @@ type learner struct {
 	nodes      []node
 	weights    []int64 // frequency of each chunk
 	pairs      []pairStats
-	index      map[pair]int32 // of the pairs that are not yet queued
+	places     []int32 // holds each pair's list of nodes
+	links      []link  // made since pairs were last queued
 	queue      queue
+	queued     int            // how many of the pairs
 	characters map[rune]int64 // frequencies outside ASCII
+
+	// One more than the index of each pair. A value up to queued is stale.
+	ascii  [utf8.RuneSelf][utf8.RuneSelf]int32
+	first  map[pair]*int32 // of other characters
+	beside [][2]int32      // of each symbol before, and after, the newest
+	newest int32
 }
 
 type node struct {
@@ -63,9 +71,12 @@ type node struct {
 	pair                      int32 // index of (symbol, next symbol)
 }
 
+type link struct{ pair, node int32 }
+
 type pairStats struct {
-	count int64
-	at    []int32 // nodes from left to right, some of which have since joined other pairs
+	pair
+	count    int64
+	from, to int32 // in places: nodes from left to right, some of which have since joined other pairs
 }
 
 func newLearner(words *Counter) (*learner, error) {
@@ -77,7 +88,9 @@ func newLearner(words *Counter) (*learner, error) {
 	if total > math.MaxInt32/3 { // a node starts in one pair, and its removal makes two
 		return nil, errors.New("too many distinct words to learn subwords from; use a sample of the text")
 	}
-	l := &learner{nodes: make([]node, 0, total), weights: counter.counts, index: map[pair]int32{}, characters: map[rune]int64{}}
+	l := &learner{nodes: make([]node, 0, total), weights: counter.counts, characters: map[rune]int64{}}
+	l.first, l.links, l.places = map[pair]*int32{}, make([]link, 0, total), make([]int32, 0, 3*total)
+	l.newest, l.beside = none, make([][2]int32, unicode.MaxRune+1, unicode.MaxRune+1+1<<16)
 	for id, count := range counter.counts {
 		prev := int32(none)
 		for _, r := range counter.words.Word(int32(id)) {
@@ -105,16 +118,53 @@ func (l *learner) link(left, right int32) {
 	if n.next = right; right == none {
 		return
 	}
-	key := pair{n.symbol, l.nodes[right].symbol}
-	i, ok := l.index[key]
-	if !ok {
-		i = int32(len(l.pairs))
-		l.index[key] = i
-		l.pairs = append(l.pairs, pairStats{})
+	n.pair = l.indexOf(pair{n.symbol, l.nodes[right].symbol})
+	l.pairs[n.pair].count += l.weights[n.chunk]
+	l.pairs[n.pair].to++
+	l.links = append(l.links, link{n.pair, left})
+}
+
+// indexOf finds or adds a pair that is not yet queued.
+func (l *learner) indexOf(key pair) int32 {
+	var known *int32
+	switch {
+	case key.right == l.newest:
+		known = &l.beside[key.left][0]
+	case key.left == l.newest:
+		known = &l.beside[key.right][1]
+	case key.left < utf8.RuneSelf && key.right < utf8.RuneSelf:
+		known = &l.ascii[key.left][key.right]
+	default:
+		if known = l.first[key]; known == nil {
+			known = new(int32)
+			l.first[key] = known
+		}
 	}
-	n.pair = i
-	l.pairs[i].count += l.weights[n.chunk]
-	l.pairs[i].at = append(l.pairs[i].at, left)
+	if int(*known) <= l.queued {
+		l.pairs = append(l.pairs, pairStats{pair: key})
+		*known = int32(len(l.pairs))
+	}
+	return *known - 1
+}
+
+// enqueue gives the new pairs their lists of nodes, and queues those that occur twice.
+func (l *learner) enqueue() {
+	end := int32(len(l.places))
+	for ; l.queued < len(l.pairs); l.queued++ {
+		p := &l.pairs[l.queued]
+		p.from, p.to, end = end, end, end+p.to
+		if p.count >= 2 {
+			l.queue = append(l.queue, candidate{p.pair, int32(l.queued), p.count})
+			heap.Fix(&l.queue, len(l.queue)-1)
+		}
+	}
+	l.places = l.places[:end]
+	for _, link := range l.links {
+		p := &l.pairs[link.pair]
+		l.places[p.to] = link.node
+		p.to++
+	}
+	l.links = l.links[:0]
 }
 
 // uncount forgets the pair that starts at a node.
@@ -128,7 +178,8 @@ func (l *learner) uncount(at int32) {
 
 // merge replaces each occurrence of a pair with symbol.
 func (l *learner) merge(index, symbol int32) {
-	for _, at := range l.pairs[index].at {
+	l.newest, l.beside = symbol, append(l.beside, [2]int32{})
+	for _, at := range l.places[l.pairs[index].from:l.pairs[index].to] {
 		n := &l.nodes[at]
 		if n.pair != index {
 			continue
@@ -140,25 +191,22 @@ func (l *learner) merge(index, symbol int32) {
 		l.link(n.prev, at)
 		l.link(at, l.nodes[n.next].next)
 	}
-	l.pairs[index].at = nil
 }
 
 // best returns the most frequent pair, or a count of zero if none occurs twice. All new pairs hold the
 // newest symbol, so a queued count can only have fallen, and is corrected when it reaches the top.
 func (l *learner) best() candidate {
-	for key, i := range l.index {
-		if count := l.pairs[i].count; count >= 2 {
-			heap.Push(&l.queue, candidate{key, i, count})
-		}
-	}
-	l.index = map[pair]int32{}
+	l.enqueue()
 	for len(l.queue) > 0 && l.queue[0].count >= 2 {
 		top := &l.queue[0]
 		if top.count == l.pairs[top.index].count {
 			return *top
 		}
-		top.count = l.pairs[top.index].count
-		heap.Fix(&l.queue, 0)
+		if top.count = l.pairs[top.index].count; top.count < 2 {
+			heap.Pop(&l.queue)
+		} else {
+			heap.Fix(&l.queue, 0)
+		}
 	}
 	return candidate{}
 }
@@ -178,7 +226,10 @@ func (q *queue) Push(x any)   { *q = append(*q, x.(candidate)) }
 
 func (q queue) Less(i, j int) bool {
 	a, b := &q[i], &q[j]
-	return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.left, b.left), cmp.Compare(a.right, b.right)) < 0
+	if a.count != b.count {
+		return a.count > b.count
+	}
+	return cmp.Or(cmp.Compare(a.left, b.left), cmp.Compare(a.right, b.right)) < 0
 }
 
 func (q *queue) Pop() any {

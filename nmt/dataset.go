@@ -2,6 +2,7 @@ package nmt
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -12,12 +13,12 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-
-	"golang.org/x/text/unicode/norm"
+	"strconv"
+	"strings"
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/parallel"
-	"github.com/tandem-mt/tandem/core/subword"
+	"github.com/tandem-mt/tandem/nmt/network"
 )
 
 // dataset is a corpus as piece ids in a file. Memory holds only the index.
@@ -25,89 +26,115 @@ type dataset struct {
 	file          *os.File
 	pairs         []record
 	longestSource int
-	checksum      uint32 // of the ids
+	checksum      uint32 // of the ids and the weights
 }
 
 // record locates a pair: its source's ids, then its target's, 4 bytes each.
 type record struct {
 	offset         int64
-	source, target int32
+	source, target uint16
+	weight         float32
 }
 
-// encodeCorpus writes a dataset to path, leaving out pairs with a blank side or one over maxLength pieces.
-func encodeCorpus(ctx context.Context, in corpus.Parallel, vocabulary *subword.Model, maxLength, threads int,
-	path string, log *slog.Logger,
-) (*dataset, error) {
+// encodeCorpus writes a dataset to path. It leaves out pairs with a blank side, a side over MaxLength
+// pieces or a weight of 0. weights is nil, or has a number for each pair.
+func (t *Training) encodeCorpus(ctx context.Context, in corpus.Parallel, weights []float32, path string, log *slog.Logger) (*dataset, error) {
 	file, err := os.Create(path)
 	if err != nil {
 		return nil, err
 	}
 	checksum := crc32.NewIEEE()
 	d, out := &dataset{file: file}, bufio.NewWriter(io.MultiWriter(file, checksum))
-	encoders := make([]*subword.Encoder, threads)
-	encode := func(worker int, pairs []corpus.Pair) ([][2][]int32, error) {
+	encoders := make([]*encoder, t.Threads())
+	encode := func(worker int, pairs []corpus.Pair) (b network.Batch, _ error) {
 		if encoders[worker] == nil {
-			encoders[worker] = vocabulary.NewEncoder()
+			encoders[worker] = t.Vocabularies.newEncoder()
 		}
-		ids := make([][2][]int32, len(pairs))
-		for i, p := range pairs {
-			ids[i] = [2][]int32{pieces(encoders[worker], norm.NFC.String(p.Source)), pieces(encoders[worker], p.Target)}
+		for _, p := range pairs {
+			b.Sources, b.Targets = append(b.Sources, encoders[worker].source(p.Source)), append(b.Targets, encoders[worker].target(p.Target))
 		}
-		return ids, nil
+		return b, nil
 	}
 	var offset int64
 	var line, dropped, firstDropped int
-	err = parallel.Map(ctx, threads, in.Batches(1024), encode, func(pairs [][2][]int32) error {
-		for _, p := range pairs {
-			line++
-			source, target := len(p[0]), len(p[1])
-			if min(source, target) == 0 || max(source, target) > maxLength {
-				if dropped++; dropped == 1 {
-					firstDropped = line
-				}
-				continue
+	err = parallel.Map(ctx, len(encoders), in.Batches(1024), encode, func(b network.Batch) error {
+		for i, source := range b.Sources {
+			target, weight := b.Targets[i], float32(1)
+			if line++; line <= len(weights) {
+				weight = weights[line-1]
 			}
-			d.pairs = append(d.pairs, record{offset, int32(source), int32(target)})
-			d.longestSource = max(d.longestSource, source)
-			offset += 4 * int64(source+target)
-			if err := binary.Write(out, binary.LittleEndian, slices.Concat(p[0], p[1])); err != nil {
-				return err
+			if min(len(source), len(target)) == 0 || max(len(source), len(target)) > t.Options.MaxLength {
+				dropped, firstDropped = dropped+1, cmp.Or(firstDropped, line)
+			} else if weight > 0 {
+				d.pairs = append(d.pairs, record{offset, uint16(len(source)), uint16(len(target)), weight})
+				d.longestSource, offset = max(d.longestSource, len(source)), offset+4*int64(len(source)+len(target))
+				if err := binary.Write(out, binary.LittleEndian, slices.Concat(source, target)); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
 	})
-	if err == nil && len(d.pairs) == 0 {
-		err = fmt.Errorf("%s and %s have no pair with 1 to %d pieces (max_length) on both sides", in.Source, in.Target, maxLength)
+	switch {
+	case err != nil:
+	case weights != nil && len(weights) != line:
+		err = fmt.Errorf("there are %d weights for %d pairs", len(weights), line)
+	case len(d.pairs) == 0:
+		err = fmt.Errorf("%s and %s have no pair with 1 to %d pieces (max_length) on both sides", in.Source, in.Target, t.Options.MaxLength)
 	}
-	if err := errors.Join(err, out.Flush()); err != nil {
+	if err := errors.Join(err, out.Flush(), binary.Write(checksum, binary.LittleEndian, weights)); err != nil {
 		return nil, errors.Join(err, d.close())
 	}
-	d.checksum = checksum.Sum32()
 	if dropped > 0 {
 		log.Warn("left out pairs with a blank side or more pieces than max_length", "pairs", dropped, "of", line, "first_line", firstDropped)
 	}
+	d.checksum = checksum.Sum32()
 	return d, nil
+}
+
+// ReadWeights reads a file with a number, 0 or more, on each line.
+func ReadWeights(path string) ([]float32, error) {
+	in, err := corpus.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	weights := []float32{}
+	for in.Scan() {
+		weight, err := strconv.ParseFloat(strings.TrimSpace(in.Text()), 32)
+		if err != nil || weight < 0 || !finite(weight) {
+			return nil, fmt.Errorf("%s:%d: the weight %.40q is no number of 0 or more", path, in.Line(), in.Text())
+		}
+		weights = append(weights, float32(weight))
+	}
+	return weights, in.Err()
 }
 
 func (d *dataset) close() error { return errors.Join(d.file.Close(), os.Remove(d.file.Name())) }
 
-// plan divides the pairs into batches of at most tokens target rows and twice as many source rows,
-// or else of one pair. Packed batches gain nothing from sorting by length, so the order is random
-// unless random is nil.
-func (d *dataset) plan(tokens int, random *rand.Rand) (batches [][]record) {
+// shuffled returns the pairs in a random order. Packed batches gain nothing from sorting by length.
+func (d *dataset) shuffled(random *rand.Rand) []record {
 	pairs := slices.Clone(d.pairs)
-	if random != nil {
-		random.Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })
-	}
-	// Aim at equal batches: a small last one would weigh as much as any other in Adam's update.
-	left := 0
+	random.Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })
+	return pairs
+}
+
+// targetRows counts the target pieces and end marks.
+func targetRows(pairs []record) (rows int) {
 	for _, p := range pairs {
-		left += int(p.target) + 1
+		rows += int(p.target) + 1
 	}
-	for len(pairs) > 0 {
+	return rows
+}
+
+// divide cuts pairs into batches of at most tokens target rows, twice as many source rows and, unless
+// that is 0, so many sentences. A pair that is longer has a batch of its own.
+func divide(pairs []record, tokens, sentences int) (batches [][]record) {
+	for left := targetRows(pairs); len(pairs) > 0; {
+		// Aim at equal batches: a small last one would weigh as much as any other in Adam's update.
 		share := left / ((left + tokens - 1) / tokens)
 		n, source, target := 0, 0, 0
-		for ; n < len(pairs) && target < share; n++ {
+		for ; n < min(len(pairs), cmp.Or(sentences, len(pairs))) && target < share; n++ {
 			s, t := source+int(pairs[n].source)+1, target+int(pairs[n].target)+1
 			if n > 0 && (t > tokens || s > 2*tokens) {
 				break
@@ -119,18 +146,13 @@ func (d *dataset) plan(tokens int, random *rand.Rand) (batches [][]record) {
 	return batches
 }
 
-func (d *dataset) load(pairs []record) (*batch, error) {
-	b := new(batch)
+func (d *dataset) load(pairs []record) (b network.Batch, err error) {
 	for _, p := range pairs {
 		ids := make([]int32, p.source+p.target)
-		raw := make([]byte, 4*len(ids))
-		if _, err := d.file.ReadAt(raw, p.offset); err != nil {
-			return nil, err
+		if err := binary.Read(io.NewSectionReader(d.file, p.offset, 4*int64(len(ids))), binary.LittleEndian, ids); err != nil {
+			return b, err
 		}
-		if _, err := binary.Decode(raw, binary.LittleEndian, ids); err != nil {
-			return nil, err
-		}
-		b.add(ids[:p.source], ids[p.source:])
+		b.Sources, b.Targets, b.Weights = append(b.Sources, ids[:p.source]), append(b.Targets, ids[p.source:]), append(b.Weights, p.weight)
 	}
 	return b, nil
 }

@@ -8,90 +8,141 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tandem-mt/tandem/core/subword"
 	"github.com/tandem-mt/tandem/nmt/internal/safetensors"
+	"github.com/tandem-mt/tandem/nmt/kernel"
+	"github.com/tandem-mt/tandem/nmt/network"
 )
 
-// modelFormat is the version of the model folder.
-const modelFormat = 1
-
-// The files of a model folder.
 const (
+	// modelFormat is the version of the model folder.
+	modelFormat     = 1
 	descriptionFile = "nmt.json"
-	weightsFile     = "weights.safetensors"
 	curveFile       = "curve.tsv"
-	// VocabularyFile holds the subword model.
-	VocabularyFile = "subwords.txt"
+	maxPieces       = 4096 // in a sentence
 )
-
-type description struct {
-	Format         int          `json:"format"`
-	Transformer    Architecture `json:"transformer"`
-	SourceLanguage string       `json:"source_language"`
-	LongestSource  int          `json:"longest_source"` // in training, in pieces
-}
 
 // Model is a trained model with its preprocessing. It is safe for concurrent use.
 type Model struct {
-	description
-	vocabulary  *subword.Model
-	transformer *transformer
-	weights     []float32
+	Vocabularies   Vocabularies
+	SourceLanguage string
+	// LongestSource is the most pieces that a source had in training. Longer lines are split.
+	LongestSource int
+	// Members has one network, or those of an ensemble.
+	Members []Member
+
+	shortlist *shortlist // nil without one
 }
 
-func newModel(d description, vocabulary *subword.Model) *Model {
-	return &Model{description: d, vocabulary: vocabulary, transformer: newTransformer(d.Transformer, vocabulary.Size())}
+// Member is a network with its weights.
+type Member struct {
+	*network.Network
+	Tensors map[string]network.Tensor
+}
+
+// NewMember checks that tensors are the weights of an architecture with the given vocabularies.
+func NewMember(a network.Architecture, v Vocabularies, tensors map[string]network.Tensor) (Member, error) {
+	n, err := network.New(a, v.Source.Size(), v.Target.Size())
+	if err == nil {
+		err = n.CheckTensors(tensors)
+	}
+	return Member{n, tensors}, err
+}
+
+// Ensemble returns a model that searches with all the given ones, by the mean of their
+// log-probabilities. Their architectures may differ, but not their vocabularies.
+func Ensemble(first *Model, others ...*Model) (*Model, error) {
+	all := *first
+	all.Members = append([]Member{}, first.Members...)
+	for i, m := range others {
+		if !samePieces(m.Vocabularies.Source, first.Vocabularies.Source) || !samePieces(m.Vocabularies.Target, first.Vocabularies.Target) ||
+			m.Members[0].Start != first.Members[0].Start {
+			return nil, fmt.Errorf("model %d has other vocabularies than the first", i+2)
+		}
+		all.Members, all.LongestSource = append(all.Members, m.Members...), max(all.LongestSource, m.LongestSource)
+	}
+	return &all, nil
+}
+
+// bind puts the members on a back end, for sentences of up to length rows.
+func (m *Model) bind(backend kernel.Backend, length int) (members []*network.Bound) {
+	for _, member := range m.Members {
+		members = append(members, member.Constant(backend, member.Upload(backend, member.Tensors), length))
+	}
+	return members
+}
+
+type description struct {
+	Format         int                    `json:"format"`
+	SourceLanguage string                 `json:"source_language"`
+	LongestSource  int                    `json:"longest_source"`
+	Shortlist      bool                   `json:"shortlist"`
+	Members        []network.Architecture `json:"members"`
+}
+
+func weightsFile(member int) string {
+	if member == 0 {
+		return "weights.safetensors"
+	}
+	return fmt.Sprintf("weights.%d.safetensors", member+1)
 }
 
 // Open loads a model folder.
 func Open(dir string) (*Model, error) {
-	path := filepath.Join(dir, descriptionFile)
-	content, err := os.ReadFile(path)
+	d, err := readDescription(filepath.Join(dir, descriptionFile))
 	if err != nil {
 		return nil, err
 	}
-	d, err := parseDescription(content)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	vocabulary, err := subword.Load(filepath.Join(dir, VocabularyFile))
-	if err != nil {
+	m := &Model{SourceLanguage: d.SourceLanguage, LongestSource: d.LongestSource}
+	if m.Vocabularies, err = LoadVocabularies(dir); err != nil {
 		return nil, err
 	}
-	path = filepath.Join(dir, weightsFile)
-	file, err := safetensors.Read(path)
-	if err != nil {
-		return nil, err
+	for i, architecture := range d.Members {
+		path := filepath.Join(dir, weightsFile(i))
+		file, err := safetensors.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		member, err := NewMember(architecture, m.Vocabularies, file.Tensors)
+		if err != nil {
+			return nil, fmt.Errorf("%s and %s: %w", path, descriptionFile, err)
+		}
+		m.Members = append(m.Members, member)
 	}
-	m := newModel(d, vocabulary)
-	if m.weights, err = m.transformer.join(file.Tensors); err != nil {
-		return nil, fmt.Errorf("%s does not fit the model: %w", path, err)
+	if d.Shortlist {
+		m.shortlist, err = readShortlist(filepath.Join(dir, shortlistFile), m.Vocabularies)
 	}
-	return m, nil
+	return m, err
 }
 
-func parseDescription(content []byte) (d description, err error) {
+func readDescription(path string) (d description, err error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return d, err
+	}
 	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(&d)
 	switch {
 	case d.Format > modelFormat:
-		return d, fmt.Errorf("the model has format %d, and this version of Tandem reads up to %d: upgrade it", d.Format, modelFormat)
+		return d, fmt.Errorf("%s has format %d, and this version of Tandem reads up to %d: upgrade it", path, d.Format, modelFormat)
 	case err != nil:
-		return d, err
-	case d.Format < 1 || d.LongestSource < 1 || d.LongestSource > 4096:
-		return d, errors.New("format or longest_source is missing or out of range")
+		return d, fmt.Errorf("%s: %w", path, err)
+	case d.Format < 1 || d.LongestSource < 1 || d.LongestSource > maxPieces || len(d.Members) == 0:
+		return d, fmt.Errorf("%s: format, longest_source or members is missing or out of range", path)
 	}
-	return d, d.Transformer.Check()
+	return d, nil
 }
 
-func (m *Model) save(dir string) error {
-	content, err := json.MarshalIndent(m.description, "", "  ")
-	if err != nil {
-		return err
+// Save writes the model into a folder that exists.
+func (m *Model) Save(dir string) (err error) {
+	d := description{Format: modelFormat, SourceLanguage: m.SourceLanguage, LongestSource: m.LongestSource, Shortlist: m.shortlist != nil}
+	for i, member := range m.Members {
+		d.Members = append(d.Members, member.Architecture)
+		err = errors.Join(err, safetensors.Write(filepath.Join(dir, weightsFile(i)), safetensors.File{Tensors: member.Tensors}))
 	}
-	return errors.Join(
-		safetensors.Write(filepath.Join(dir, weightsFile), safetensors.File{Tensors: m.transformer.split(m.weights)}),
-		m.vocabulary.Save(filepath.Join(dir, VocabularyFile)),
-		os.WriteFile(filepath.Join(dir, descriptionFile), append(content, '\n'), 0o666))
+	if d.Shortlist {
+		err = errors.Join(err, m.shortlist.write(filepath.Join(dir, shortlistFile)))
+	}
+	content, jsonErr := json.MarshalIndent(d, "", "  ")
+	return errors.Join(err, jsonErr, m.Vocabularies.Save(dir), os.WriteFile(filepath.Join(dir, descriptionFile), append(content, '\n'), 0o666))
 }

@@ -1,88 +1,94 @@
 // Package nmt trains neural translation models and translates with them.
 //
-// [LearnVocabulary] and [Train] turn raw parallel text into a self-contained model folder, which
+// [LearnVocabularies] and [Train] turn raw parallel text into a self-contained model folder, which
 // [Open] loads. A seed gives the same model, and a model the same translations, for any number of threads.
 package nmt
 
-import "fmt"
+import (
+	"fmt"
 
-// Architecture is the shape of a Transformer.
-type Architecture struct {
-	EncoderLayers int `toml:"encoder_layers" json:"encoder_layers" min:"1" max:"64" help:"layers of the encoder"`
-	DecoderLayers int `toml:"decoder_layers" json:"decoder_layers" min:"1" max:"64" help:"layers of the decoder"`
-	Width         int `toml:"width" json:"width" min:"2" max:"8192" help:"size of embeddings and hidden states; even, and a multiple of heads"`
-	FeedForward   int `toml:"feed_forward" json:"feed_forward" min:"1" max:"32768" help:"inner size of the feed-forward sublayers"`
-	Heads         int `toml:"heads" json:"heads" min:"1" max:"128" help:"attention heads"`
-}
+	"github.com/tandem-mt/tandem/nmt/cpu"
+	"github.com/tandem-mt/tandem/nmt/internal/search"
+	"github.com/tandem-mt/tandem/nmt/kernel"
+	"github.com/tandem-mt/tandem/nmt/network"
+)
 
-// Check reports sizes that do not fit together.
-func (a Architecture) Check() error {
-	if min(a.EncoderLayers, a.DecoderLayers, a.Width, a.FeedForward, a.Heads) < 1 ||
-		max(a.EncoderLayers, a.DecoderLayers) > 64 || max(a.Width, a.FeedForward) > 32768 {
-		return fmt.Errorf("a size is out of range in %+v", a)
-	}
-	if a.Width%2 != 0 || a.Width%a.Heads != 0 {
-		return fmt.Errorf("a width of %d is not both even and a multiple of the %d heads", a.Width, a.Heads)
-	}
-	return nil
-}
-
-// VocabularyOptions are the settings of LearnVocabulary.
+// VocabularyOptions are the settings of LearnVocabularies.
 type VocabularyOptions struct {
-	Size int `toml:"size" min:"257" max:"500000" help:"subword pieces, shared by both languages; a small corpus may yield fewer"`
+	Kind  string `toml:"kind" choices:"bpe,unigram" help:"kind of subword model"`
+	Size  int    `toml:"size" min:"257" max:"500000" help:"pieces in a vocabulary; a small corpus may yield fewer"`
+	Joint bool   `toml:"joint" help:"learn one vocabulary from both languages, not one from each"`
 }
 
 // Options are the settings of training.
 type Options struct {
-	Architecture
+	network.Architecture
 	Vocabulary VocabularyOptions `toml:"vocab"`
 
-	Dropout        float64 `toml:"dropout" min:"0" max:"0.95" help:"dropout on embeddings and sublayer outputs"`
-	LabelSmoothing float64 `toml:"label_smoothing" min:"0" max:"1" help:"share of the target distribution that is uniform"`
-	BatchTokens    int     `toml:"batch_tokens" min:"1" max:"1000000" help:"target pieces in an update"`
-	MaxLength      int     `toml:"max_length" min:"1" max:"4096" help:"pairs with more pieces on a side are not trained on"`
-	LearningRate   float64 `toml:"learning_rate" min:"0" max:"1" help:"Adam's peak rate, which then falls with the inverse square root of the update"`
-	Warmup         int     `toml:"warmup" min:"1" max:"100000000" help:"updates over which the rate rises to its peak"`
-	Averaging      float64 `toml:"averaging" min:"0" max:"0.5" help:"the model is a running average of the weights whose mean age is this share of the updates; 0 turns it off"`
+	Dropout        float64  `toml:"dropout" min:"0" max:"0.95" help:"dropout on embeddings and the layers' outputs"`
+	WordDropout    float64  `toml:"word_dropout" min:"0" max:"0.95" help:"dropout of whole source and target embeddings"`
+	LabelSmoothing float64  `toml:"label_smoothing" min:"0" max:"1" help:"share of the target distribution that is uniform"`
+	Freeze         []string `toml:"freeze" help:"parts that keep their weights: embeddings, encoder, decoder, output, or a longer prefix of a tensor's name, such as encoder.0"`
 
-	Epochs        int    `toml:"epochs" min:"1" max:"100000" help:"most passes over the corpus"`
-	Validate      string `toml:"validate" choices:"bleu,loss" help:"what picks the model on the dev set; bleu uses greedy search"`
-	ValidateEvery int    `toml:"validate_every" min:"1" max:"100000000" help:"updates between validations within an epoch; the end of an epoch has one too"`
-	Patience      int    `toml:"patience" min:"1" max:"100000" help:"stop after this many validations without progress"`
+	BatchTokens    int    `toml:"batch_tokens" min:"1" max:"10000000" help:"most target pieces in an update"`
+	BatchSentences int    `toml:"batch_sentences" min:"0" max:"10000000" help:"most pairs in an update; 0 sets no limit"`
+	Accumulate     int    `toml:"accumulate" min:"1" max:"10000" help:"add up an update's gradient from this many parts of its batch, to save memory"`
+	Normalize      string `toml:"normalize" choices:"tokens,sentences" help:"what a batch's summed loss is divided by"`
+	MaxLength      int    `toml:"max_length" min:"1" max:"4096" help:"pairs with more pieces on a side are not trained on"`
 
-	Seed    int64  `toml:"seed" help:"seed of the initial weights, the order of the data and dropout"`
-	Kernels string `toml:"kernels" choices:"auto,avx512,avx2,portable" help:"instruction set; auto takes the fastest that the processor has"`
+	Optimizer    string  `toml:"optimizer" choices:"adam,sgd" help:"Adam, or plain gradient descent"`
+	LearningRate float64 `toml:"learning_rate" min:"0" max:"100" help:"the rate after the warm-up"`
+	Warmup       int     `toml:"warmup" min:"1" max:"100000000" help:"updates over which the rate rises"`
+	Schedule     string  `toml:"schedule" choices:"inverse-sqrt,constant,plateau" help:"the rate then falls with the inverse square root of the update, stays, or falls whenever the dev loss does not"`
+	Decay        float64 `toml:"decay" min:"0" max:"1" help:"the factor of each fall under the plateau schedule"`
+	Clip         float64 `toml:"clip" min:"0" max:"1000000" help:"largest norm of a gradient; 0 sets no limit"`
+	Averaging    float64 `toml:"averaging" min:"0" max:"0.5" help:"the model is a running average of the weights whose mean age is this share of the updates; 0 turns it off"`
+
+	Epochs          int    `toml:"epochs" min:"1" max:"100000" help:"most passes over the corpus"`
+	Validate        string `toml:"validate" choices:"bleu,loss" help:"what picks the model on the dev set; bleu uses greedy search"`
+	ValidateEvery   int    `toml:"validate_every" min:"1" max:"100000000" help:"updates between validations within an epoch; the end of an epoch has one too"`
+	Patience        int    `toml:"patience" min:"1" max:"100000" help:"stop after this many validations without progress"`
+	PatienceUpdates int    `toml:"patience_updates" min:"0" max:"100000000" help:"but not before this many updates without progress"`
+	Keep            int    `toml:"keep" min:"1" max:"32" help:"make the model from this many of the best validated checkpoints, or of the last without a dev set"`
+	Combine         string `toml:"combine" choices:"average,ensemble" help:"average those checkpoints' weights, or search with all of them"`
+	Shortlist       bool   `toml:"shortlist" help:"also learn which pieces translate which, for decode.shortlist"`
+
+	Seed      int64  `toml:"seed" help:"seed of the initial weights, the order of the data and dropout"`
+	Precision string `toml:"precision" choices:"auto,fp32,bf16" help:"type of the operands of matrix products; auto is bf16 where the processor has it"`
+	Kernels   string `toml:"kernels" choices:"auto,avx512,avx2,neon,portable" help:"instruction set; auto takes the fastest that the processor has"`
 }
 
-// Tiny returns the default settings, which suit tens to hundreds of thousands of pairs.
-func Tiny() Options {
-	return Options{
-		Architecture: Architecture{EncoderLayers: 3, DecoderLayers: 3, Width: 256, FeedForward: 1024, Heads: 4},
-		Vocabulary:   VocabularyOptions{Size: 8000},
-		Dropout:      0.3, LabelSmoothing: 0.1, BatchTokens: 4096, MaxLength: 256,
-		LearningRate: 2e-3, Warmup: 500, Averaging: 0.05,
-		Epochs: 100, Validate: "bleu", ValidateEvery: 2000, Patience: 10,
-		Seed: 1, Kernels: "auto",
+// Check returns a *network.SettingError for a setting that does not fit the others or this processor.
+func (o Options) Check() error {
+	if err := o.Architecture.Check(); err != nil {
+		return err
 	}
+	if o.Tie == "all" && !o.Vocabulary.Joint {
+		return &network.SettingError{Key: "vocab.joint", Reason: `separate vocabularies need tie = "target" or "none"`}
+	}
+	for key, n := range map[string]int{
+		"batch_tokens": o.BatchTokens, "accumulate": o.Accumulate, "max_length": o.MaxLength, "warmup": o.Warmup,
+		"epochs": o.Epochs, "validate_every": o.ValidateEvery, "patience": o.Patience, "keep": o.Keep,
+	} {
+		if n < 1 {
+			return &network.SettingError{Key: key, Reason: "must be at least 1"}
+		}
+	}
+	return checkProcessor("", o.Kernels, o.Precision)
 }
 
-// Base returns the settings of a model the size of Vaswani et al.'s, for millions of pairs.
-func Base() Options {
-	o := Tiny()
-	o.Architecture = Architecture{EncoderLayers: 6, DecoderLayers: 6, Width: 512, FeedForward: 2048, Heads: 8}
-	o.Vocabulary.Size, o.Dropout, o.BatchTokens, o.LearningRate, o.Warmup = 32000, 0.1, 16384, 1e-3, 4000
-	return o
+// checkProcessor blames the key, under a prefix, that asks for what this processor lacks.
+func checkProcessor(prefix, kernels, precision string) error {
+	if _, err := cpu.New(kernels, cpu.FP32, nil); err != nil {
+		return &network.SettingError{Key: prefix + "kernels", Reason: err.Error()}
+	}
+	if _, err := cpu.New(kernels, cpu.Precision(precision), nil); err != nil {
+		return &network.SettingError{Key: prefix + "precision", Reason: err.Error()}
+	}
+	return nil
 }
 
-// Micro returns the settings of a model that learns a toy language in seconds.
-func Micro() Options {
-	o := Tiny()
-	o.Architecture = Architecture{EncoderLayers: 2, DecoderLayers: 2, Width: 64, FeedForward: 256, Heads: 4}
-	o.Vocabulary.Size, o.Dropout, o.BatchTokens, o.LearningRate, o.Warmup, o.Epochs = 2000, 0.1, 1024, 8e-3, 200, 16
-	return o
-}
-
-// MaxBeam is the widest search.
+// MaxBeam is the widest search, and the most samples of a line.
 const MaxBeam = 1000
 
 // DecodeOptions are the settings of translation.
@@ -90,14 +96,36 @@ type DecodeOptions struct {
 	Beam           int     `toml:"beam" min:"1" max:"1000" help:"hypotheses kept at each step; 1 is greedy search"`
 	LengthPenalty  float64 `toml:"length_penalty" min:"0" max:"10" help:"a hypothesis scores its log-probability divided by its length to this power"`
 	MaxLengthRatio float64 `toml:"max_length_ratio" min:"0" max:"20" help:"a translation ends after this many pieces for each source piece, plus 10"`
-	Precision      string  `toml:"precision" choices:"fp32" help:"type of the weights and the arithmetic"`
-	Kernels        string  `toml:"kernels" choices:"auto,avx512,avx2,portable" help:"instruction set; auto takes the fastest that the processor has"`
+	Sample         int     `toml:"sample" min:"0" max:"1000" help:"in place of beam search, draw each piece from this many likeliest; 0 turns it off"`
+	Temperature    float64 `toml:"temperature" min:"0.01" max:"100" help:"divides the log-probabilities in sampling"`
+	Seed           int64   `toml:"seed" help:"seed of sampling"`
+	Shortlist      bool    `toml:"shortlist" help:"consider only likely translations of a sentence's pieces; the model must be trained with shortlist"`
+	Precision      string  `toml:"precision" choices:"fp32,bf16,int8" help:"type of the operands of matrix products"`
+	Kernels        string  `toml:"kernels" choices:"auto,avx512,avx2,neon,portable" help:"instruction set; auto takes the fastest that the processor has"`
 }
 
 // DefaultDecodeOptions returns the settings of an ordinary beam search.
 func DefaultDecodeOptions() DecodeOptions {
-	return DecodeOptions{Beam: 5, LengthPenalty: 1, MaxLengthRatio: 3, Precision: "fp32", Kernels: "auto"}
+	return DecodeOptions{Beam: 5, LengthPenalty: 1, MaxLengthRatio: 3, Temperature: 1, Seed: 1, Precision: "fp32", Kernels: "auto"}
 }
 
-// maxLength is the most pieces, the end mark included, in the translation of a source of that many.
-func (o DecodeOptions) maxLength(source int) int { return int(o.MaxLengthRatio*float64(source)) + 10 }
+// Check returns a *network.SettingError for a setting that is out of range or that this processor lacks.
+func (o DecodeOptions) Check() error {
+	switch {
+	case o.Beam < 1 || o.Beam > MaxBeam:
+		return &network.SettingError{Key: "decode.beam", Reason: fmt.Sprint("must be 1 to ", MaxBeam)}
+	case !(o.MaxLengthRatio >= 0):
+		return &network.SettingError{Key: "decode.max_length_ratio", Reason: "must be at least 0"}
+	case o.Sample > 0 && !(o.Temperature > 0):
+		return &network.SettingError{Key: "decode.temperature", Reason: "must be above 0"}
+	}
+	return checkProcessor("decode.", o.Kernels, o.Precision)
+}
+
+func (o DecodeOptions) backend(threads func() int) (kernel.Backend, error) {
+	return cpu.New(o.Kernels, cpu.Precision(o.Precision), threads)
+}
+
+func (o DecodeOptions) search() search.Options {
+	return search.Options{Size: o.Beam, LengthPenalty: o.LengthPenalty, MaxLengthRatio: o.MaxLengthRatio}
+}

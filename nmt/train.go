@@ -6,24 +6,31 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/tandem-mt/tandem/align"
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/progress"
-	"github.com/tandem-mt/tandem/core/subword"
 	"github.com/tandem-mt/tandem/nmt/cpu"
 	"github.com/tandem-mt/tandem/nmt/kernel"
+	"github.com/tandem-mt/tandem/nmt/network"
 )
 
 // Training describes a model to train.
 type Training struct {
-	Options                        Options
-	Vocabulary                     *subword.Model
+	Options      Options
+	Vocabularies Vocabularies
+	// Parent, if not nil, gives the first weights. Its architecture and vocabularies replace those above.
+	Parent *Model
+
 	SourceLanguage, TargetLanguage string
 	Train                          corpus.Parallel
+	Weights                        []float32       // of the loss of each pair of Train; nil means 1
 	Dev                            corpus.Parallel // if left out, training runs all its epochs and keeps the last model
 
 	// Dir receives the model. Scratch holds temporary files and a checkpoint, from which the same
@@ -45,14 +52,18 @@ const (
 type trainer struct {
 	Training
 	backend    kernel.Backend
-	model      *Model // but for its weights
+	network    *network.Network
+	model      *Model // but for its members
 	data       *dataset
 	dev        *devSet // nil without one
-	optimiser  *adam
-	loss       *lossGraph
+	optimiser  *optimiser
+	loss       *network.Loss
 	state      trainingState
-	best       []float32 // the weights that validation picked
-	checkpoint time.Time // when the last was written
+	best       map[int][]float32 // the weights at the points of the curve that are worth keeping
+	checkpoint struct {          // the last
+		time    time.Time
+		updates int
+	}
 }
 
 // trainingState is what a checkpoint holds beside weights.
@@ -70,72 +81,82 @@ func Train(ctx context.Context, t Training) (err error) {
 		t.Threads = func() int { return parallel.Threads(0) }
 	}
 	t.Log = cmp.Or(t.Log, slog.New(slog.DiscardHandler))
-	o := t.Options
-	if err := o.Check(); err != nil {
+	if t.Parent != nil {
+		if len(t.Parent.Members) > 1 {
+			return errors.New("training cannot start from an ensemble")
+		}
+		t.Options.Architecture, t.Vocabularies = t.Parent.Members[0].Architecture, t.Parent.Vocabularies
+		t.Options.Vocabulary = VocabularyOptions{Joint: true} // as far as Check cares
+	}
+	if err := t.Options.Check(); err != nil {
 		return err
 	}
-	if min(o.BatchTokens, o.MaxLength, o.Warmup, o.Epochs, o.ValidateEvery, o.Patience) < 1 {
-		return errors.New("batch_tokens, max_length, warmup, epochs, validate_every and patience must be at least 1")
-	}
-	backend, err := cpu.New(o.Kernels, t.Threads)
-	if err != nil {
+	tr := &trainer{Training: t, best: map[int][]float32{}}
+	if tr.backend, err = cpu.New(t.Options.Kernels, cpu.Precision(t.Options.Precision), t.Threads); err != nil {
 		return err
 	}
-	tr := &trainer{Training: t, backend: backend, checkpoint: time.Now()}
-	tr.data, err = encodeCorpus(ctx, t.Train, t.Vocabulary, o.MaxLength, t.Threads(), filepath.Join(t.Scratch, "train.ids"), t.Log)
-	if err != nil {
+	if err := tr.build(); err != nil {
+		return err
+	}
+	if tr.data, err = t.encodeCorpus(ctx, t.Train, t.Weights, filepath.Join(t.Scratch, "train.ids"), t.Log); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, tr.data.close()) }()
+	tr.model.LongestSource = max(tr.model.LongestSource, tr.data.longestSource)
 	if t.Dev != (corpus.Parallel{}) {
-		if tr.dev, err = readDevSet(ctx, t); err != nil {
+		if tr.dev, err = t.readDevSet(ctx); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, tr.dev.close()) }()
 	}
-	if err := tr.start(); err != nil {
+	if err := tr.resume(); err != nil {
 		return err
 	}
-	t.Log.Info("training", "pairs", len(tr.data.pairs), "parameters", tr.model.transformer.size, "kernels", backend.InstructionSet())
+	t.Log.Info("training", "pairs", len(tr.data.pairs), "parameters", tr.network.Size(), "kernels", fmt.Sprint(tr.backend))
 	if err := tr.run(ctx); errors.Is(err, context.Canceled) {
 		return errors.Join(err, tr.save())
 	} else if err != nil {
 		return err
 	}
-	return tr.finish()
+	return tr.finish(ctx)
 }
 
 func (t *trainer) random(stream uint64, index int) *rand.Rand {
 	return rand.New(rand.NewPCG(uint64(t.Options.Seed), stream|uint64(index)))
 }
 
-// start builds the model and its graph, and takes up a checkpoint if there is one.
-func (t *trainer) start() (err error) {
+// build makes the network, its first weights and its graph.
+func (t *trainer) build() (err error) {
 	o := t.Options
-	t.model = newModel(description{modelFormat, o.Architecture, t.SourceLanguage, t.data.longestSource}, t.Vocabulary)
-	model := t.model.transformer
-	t.optimiser = newAdam(t.backend, model.initialWeights(t.random(initialisationStream, 0)), o)
-	t.loss, err = newLossGraph(t.backend, model, network{
-		values: model.views(t.optimiser.Weights), grads: model.views(t.optimiser.Grad),
-		encodings: model.encodings(t.backend, o.MaxLength+1), dropout: float32(o.Dropout),
-	}, float32(o.LabelSmoothing))
-	if err != nil {
+	t.model = &Model{Vocabularies: t.Vocabularies, SourceLanguage: t.SourceLanguage}
+	if t.network, err = network.New(o.Architecture, t.Vocabularies.Source.Size(), t.Vocabularies.Target.Size()); err != nil {
 		return err
 	}
-	return t.resume()
+	var weights kernel.Matrix
+	if t.Parent != nil {
+		weights, t.model.LongestSource = t.network.Upload(t.backend, t.Parent.Members[0].Tensors), t.Parent.LongestSource
+	} else {
+		weights = kernel.Upload(t.backend, t.network.InitialWeights(t.random(initialisationStream, 0)), t.network.Size())
+	}
+	if t.optimiser, err = newOptimiser(t.backend, t.network, weights, o); err != nil {
+		return err
+	}
+	t.loss, err = network.NewLoss(t.backend, []*network.Bound{t.network.Trainable(t.backend, weights, t.optimiser.Grad, o.MaxLength+1)},
+		network.Dropout{Units: float32(o.Dropout), Words: float32(o.WordDropout)}, float32(o.LabelSmoothing))
+	return err
 }
 
 // run trains from t.state on. Cancelling ctx leaves a state from which it can go on.
 func (t *trainer) run(ctx context.Context) error {
 	o, s := t.Options, &t.state
 	for ; s.Epoch < o.Epochs; s.Epoch, s.Batch = s.Epoch+1, 0 {
-		batches := t.data.plan(o.BatchTokens, t.random(shuffleStream, s.Epoch))
+		batches := divide(t.data.shuffled(t.random(shuffleStream, s.Epoch)), o.BatchTokens, o.BatchSentences)
 		for {
 			if s.Tokens > 0 && (s.Batch == len(batches) || s.Batch%o.ValidateEvery == 0) {
 				if err := t.validate(ctx); err != nil {
 					return err
 				}
-				if t.dev != nil && s.Curve.stalled(o.Validate) >= o.Patience {
+				if t.dev != nil && s.Curve.stalled(o) {
 					t.Log.Info("stopping early", "patience", o.Patience)
 					return nil
 				}
@@ -156,39 +177,79 @@ func (t *trainer) update(ctx context.Context, pairs []record) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	b, err := t.data.load(pairs)
-	if err != nil {
-		return err
+	o, s, rows := t.Options, &t.state, targetRows(pairs)
+	divisor := rows
+	if o.Normalize == "sentences" {
+		divisor = len(pairs)
 	}
-	s := &t.state
-	t.loss.Seed.SetInts([]int32{t.random(dropoutStream, s.Updates).Int32()}, 1)
-	nll, err := t.loss.run(b)
-	if err != nil {
-		return err
+	seeds := t.random(dropoutStream, s.Updates)
+	for part := range slices.Chunk(pairs, (len(pairs)+o.Accumulate-1)/o.Accumulate) {
+		batch, err := t.data.load(part)
+		if err != nil {
+			return err
+		}
+		for i := range batch.Weights {
+			batch.Weights[i] /= float32(divisor)
+		}
+		logProbs, err := t.loss.Run(batch, seeds.Int32())
+		if err != nil {
+			return err
+		}
+		s.NLL -= sum(logProbs)
 	}
-	s.Batch, s.Updates, s.NLL, s.Tokens = s.Batch+1, s.Updates+1, s.NLL+nll, s.Tokens+len(b.gold)
-	if !finite(nll) {
+	s.Batch, s.Updates, s.Tokens = s.Batch+1, s.Updates+1, s.Tokens+rows
+	if !finite(s.NLL) {
 		return t.diverged()
 	}
-	t.optimiser.step(s.Updates)
-	if time.Since(t.checkpoint) > checkpointInterval {
+	t.optimiser.step(s.Updates, o.rate(s.Updates, s.Curve.plateaus()))
+	if time.Since(t.checkpoint.time) > checkpointInterval {
 		return t.save()
 	}
 	return nil
 }
 
-func (t *trainer) diverged() error {
-	return fmt.Errorf("the loss is not finite at update %d: lower learning_rate or raise warmup", t.state.Updates)
+func sum(values []float64) (total float64) {
+	for _, v := range values {
+		total += v
+	}
+	return total
 }
 
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
 // finish writes the model.
-func (t *trainer) finish() error {
-	t.model.weights = t.best
-	if t.dev == nil {
-		t.model.weights = download(t.backend, t.optimiser.Average)
-	} else {
-		picked := t.state.Curve[t.state.Curve.best(t.Options.Validate)]
-		t.Log.Info("keeping the best model", "epoch", picked.Epoch, "update", picked.Updates)
+func (t *trainer) finish(ctx context.Context) (err error) {
+	var kept [][]float32
+	for _, i := range t.keepers() {
+		kept = append(kept, t.best[i])
+		t.Log.Info("keeping the weights of", "epoch", t.state.Curve[i].Epoch, "update", t.state.Curve[i].Updates)
 	}
-	return errors.Join(t.model.save(t.Dir), t.state.Curve.write(filepath.Join(t.Dir, curveFile), t.dev != nil))
+	if t.Options.Combine != "ensemble" {
+		kept = [][]float32{mean(kept)}
+	}
+	for _, weights := range kept {
+		if !network.Finite(weights) {
+			return t.diverged()
+		}
+		t.model.Members = append(t.model.Members, Member{t.network, t.network.Split(weights)})
+	}
+	if t.Options.Shortlist {
+		run := align.Run{Threads: t.Threads(), Progress: t.Progress, TempDir: t.Scratch}
+		if t.model.shortlist, err = learnShortlist(ctx, t.data, t.Vocabularies, run); err != nil {
+			return err
+		}
+	}
+	return errors.Join(t.model.Save(t.Dir), t.state.Curve.write(filepath.Join(t.Dir, curveFile), t.dev != nil))
+}
+
+func mean(vectors [][]float32) []float32 {
+	out := make([]float32, len(vectors[0]))
+	for i := range out {
+		total := 0.0
+		for _, v := range vectors {
+			total += float64(v[i])
+		}
+		out[i] = float32(total / float64(len(vectors)))
+	}
+	return out
 }

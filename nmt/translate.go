@@ -3,18 +3,15 @@ package nmt
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/tandem-mt/tandem/core/parallel"
-	"github.com/tandem-mt/tandem/core/subword"
 	"github.com/tandem-mt/tandem/core/text"
-	"github.com/tandem-mt/tandem/nmt/cpu"
+	"github.com/tandem-mt/tandem/nmt/internal/search"
 	"github.com/tandem-mt/tandem/nmt/kernel"
+	"github.com/tandem-mt/tandem/nmt/network"
 )
 
 // A batch of sentences is bounded by its hypotheses, and by those times their source's length.
@@ -37,20 +34,23 @@ type Hypothesis struct {
 type Translator struct {
 	model     *Model
 	options   DecodeOptions
-	net       network
+	members   []*network.Bound
 	tokenizer *text.Tokenizer
-	encoder   *subword.Encoder
+	encoder   *encoder
 
 	// Each worker translates whole batches, on a decoder that is built when first needed.
 	backends []kernel.Backend
-	decoders []*decoder
+	decoders []*network.Decoder
 	searches atomic.Int32 // running now
 }
 
 // NewTranslator prepares the model for translation. Zero threads means every core.
 func (m *Model) NewTranslator(options DecodeOptions, threads int) (*Translator, error) {
-	if options.Beam < 1 || options.Beam > MaxBeam || !(options.MaxLengthRatio >= 0) {
-		return nil, fmt.Errorf("the beam must be 1 to %d, and the length ratio at least 0", MaxBeam)
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	if options.Shortlist && m.shortlist == nil {
+		return nil, &network.SettingError{Key: "decode.shortlist", Reason: "the model was not trained with shortlist = true"}
 	}
 	var t *Translator
 	backends := make([]kernel.Backend, parallel.Threads(threads))
@@ -58,21 +58,24 @@ func (m *Model) NewTranslator(options DecodeOptions, threads int) (*Translator, 
 	share := func() int { return min(len(backends), parallel.Threads(0)) / max(1, int(t.searches.Load())) }
 	for i := range backends {
 		var err error
-		if backends[i], err = cpu.New(options.Kernels, share); err != nil {
+		if backends[i], err = options.backend(share); err != nil {
 			return nil, err
 		}
 	}
-	t = m.translator(options, m.transformer.constants(backends[0], upload(backends[0], m.weights, len(m.weights))), backends)
+	t = m.translator(options, m.bind(backends[0], m.positions(options)), backends)
 	return t, nil
 }
 
-func (m *Model) translator(options DecodeOptions, w weights, backends []kernel.Backend) *Translator {
-	positions := max(m.longestPart()+1, options.maxLength(m.longestPart()))
+func (m *Model) translator(options DecodeOptions, members []*network.Bound, backends []kernel.Backend) *Translator {
 	return &Translator{
-		model: m, options: options, net: network{values: w, encodings: m.transformer.encodings(backends[0], positions)},
-		tokenizer: text.NewTokenizer(m.SourceLanguage), encoder: m.vocabulary.NewEncoder(),
-		backends: backends, decoders: make([]*decoder, len(backends)),
+		model: m, options: options, members: members, tokenizer: text.NewTokenizer(m.SourceLanguage), encoder: m.Vocabularies.newEncoder(),
+		backends: backends, decoders: make([]*network.Decoder, len(backends)),
 	}
+}
+
+// positions is the most rows that a sentence has in translation.
+func (m *Model) positions(options DecodeOptions) int {
+	return max(m.longestPart()+1, options.search().MaxLength(m.longestPart()))
 }
 
 // longestPart is the most pieces that are translated at once. A model loses words from sources that
@@ -86,22 +89,25 @@ type part struct {
 }
 
 // Translate returns 1 to nbest distinct translations of each line, best first; a blank line has the
-// empty one. An nbest above the beam widens it, up to MaxBeam. A long line is translated sentence by sentence.
+// empty one. An nbest above the beam widens it, up to MaxBeam; sampling draws nbest times.
+// A long line is translated sentence by sentence.
 func (t *Translator) Translate(ctx context.Context, lines []string, nbest int) ([][]Hypothesis, error) {
-	options := t.options
-	options.Beam = max(options.Beam, min(nbest, MaxBeam))
-	size := func(s string) int { return len(pieces(t.encoder, s)) }
+	options, nbest := t.options.search(), max(1, min(nbest, MaxBeam))
+	if options.Size = max(options.Size, nbest); t.options.Sample > 0 {
+		options.Size = nbest
+	}
+	size := func(s string) int { return len(t.encoder.source(s)) }
 	parts := make([][]*part, len(lines))
 	for i, line := range lines {
-		for _, s := range t.tokenizer.Split(norm.NFC.String(line), t.model.longestPart(), size) {
-			if source := pieces(t.encoder, s); len(source) > 0 {
+		for _, s := range t.tokenizer.Split(line, t.model.longestPart(), size) {
+			if source := t.encoder.source(s); len(source) > 0 {
 				parts[i] = append(parts[i], &part{source: source})
 			}
 		}
 	}
-	batches := batchParts(slices.Concat(parts...), options.Beam)
+	batches := batchParts(slices.Concat(parts...), options.Size)
 	err := parallel.For(ctx, len(t.backends), len(batches), func(worker, i int) error {
-		return t.search(ctx, worker, batches[i], options, max(1, nbest))
+		return t.search(ctx, worker, batches[i], options, nbest)
 	})
 	if err != nil {
 		return nil, err
@@ -123,13 +129,16 @@ func batchParts(parts []*part, beam int) (batches [][]*part) {
 	return batches
 }
 
-func (t *Translator) search(ctx context.Context, worker int, parts []*part, options DecodeOptions, nbest int) error {
+func (t *Translator) search(ctx context.Context, worker int, parts []*part, options search.Options, nbest int) error {
 	t.searches.Add(1)
 	defer t.searches.Add(-1)
 	if t.decoders[worker] == nil {
-		d, err := newDecoder(t.backends[worker], t.model.transformer, t.net)
+		d, err := network.NewDecoder(t.backends[worker], t.members)
 		if err != nil {
 			return err
+		}
+		if t.options.Shortlist {
+			d.Shortlist = t.model.shortlist.of
 		}
 		t.decoders[worker] = d
 	}
@@ -137,18 +146,23 @@ func (t *Translator) search(ctx context.Context, worker int, parts []*part, opti
 	for _, p := range parts {
 		sources = append(sources, p.source)
 	}
-	results, err := beamSearch(ctx, t.decoders[worker], sources, options)
+	var results [][]search.Result
+	var err error
+	if o := t.options; o.Sample > 0 {
+		results, err = search.Sample(ctx, t.decoders[worker], sources, options, search.Sampling{TopK: o.Sample, Temperature: o.Temperature, Seed: uint64(o.Seed)})
+	} else {
+		results, err = search.Beam(ctx, t.decoders[worker], sources, options)
+	}
 	if err != nil {
 		return err
 	}
 	for i, p := range parts {
 		seen := map[string]bool{} // different pieces can spell the same text
 		for _, r := range results[i] {
-			tokens := r.tokens()
-			line := strings.Join(text.Fields(t.model.vocabulary.Decode(tokens)), " ")
+			line := cleanTarget(t.model.Vocabularies.Target.Decode(r.Tokens))
 			if !seen[line] && len(seen) < nbest {
 				seen[line] = true
-				p.hypotheses = append(p.hypotheses, Hypothesis{line, r.logProb, len(tokens), r.score, r.token != eos})
+				p.hypotheses = append(p.hypotheses, Hypothesis{line, r.LogProb, len(r.Tokens), r.Score, !r.Finished()})
 			}
 		}
 	}

@@ -1,14 +1,15 @@
 package nmt
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 
-	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/eval"
 	"github.com/tandem-mt/tandem/nmt/kernel"
+	"github.com/tandem-mt/tandem/nmt/network"
 )
 
 // devSet is the corpus that picks the model and stops training.
@@ -19,7 +20,7 @@ type devSet struct {
 	references []*eval.BLEUCounter
 }
 
-func readDevSet(ctx context.Context, t Training) (*devSet, error) {
+func (t *Training) readDevSet(ctx context.Context) (*devSet, error) {
 	dev := &devSet{bleu: eval.DefaultBLEU(t.TargetLanguage)}
 	for pair, err := range t.Dev.Pairs() {
 		if err != nil {
@@ -28,63 +29,71 @@ func readDevSet(ctx context.Context, t Training) (*devSet, error) {
 		dev.sources, dev.references = append(dev.sources, pair.Source), append(dev.references, dev.bleu.Prepare(pair.Target))
 	}
 	var err error
-	dev.dataset, err = encodeCorpus(ctx, t.Dev, t.Vocabulary, t.Options.MaxLength, t.Threads(),
-		filepath.Join(t.Scratch, "dev.ids"), t.Log.With("from", "the dev loss"))
+	dev.dataset, err = t.encodeCorpus(ctx, t.Dev, nil, filepath.Join(t.Scratch, "dev.ids"), t.Log.With("from", "the dev loss"))
 	return dev, err
 }
 
-// validate adds a point to the learning curve, and keeps the weights if they are the best so far.
+// validate adds a point to the learning curve, and keeps the weights if they are among the best so far.
 func (t *trainer) validate(ctx context.Context) (err error) {
 	s := &t.state
 	p := point{Epoch: s.Epoch + 1, Updates: s.Updates, TrainLoss: s.NLL / float64(s.Tokens)}
 	attrs := []any{"epoch", p.Epoch, "update", p.Updates, "train_loss", fmt.Sprintf("%.3f", p.TrainLoss)}
 	if t.dev != nil {
-		w := t.model.transformer.constants(t.backend, t.optimiser.Average)
+		greedy := DefaultDecodeOptions()
+		greedy.Beam = 1
+		w := []*network.Bound{t.network.Constant(t.backend, t.optimiser.Average, max(t.Options.MaxLength+1, t.model.positions(greedy)))}
 		if p.DevLoss, err = t.devLoss(w); err != nil {
 			return err
 		}
 		if !finite(p.DevLoss) {
 			return t.diverged()
 		}
-		if p.DevBLEU, err = t.devBLEU(ctx, w); err != nil {
+		if p.DevBLEU, err = t.devBLEU(ctx, w, greedy); err != nil {
 			return err
 		}
 		attrs = append(attrs, "dev_loss", fmt.Sprintf("%.3f", p.DevLoss), "dev_bleu", fmt.Sprintf("%.2f", p.DevBLEU))
 	}
 	t.Log.Info("learning curve", attrs...)
 	s.Curve, s.NLL, s.Tokens = append(s.Curve, p), 0, 0
-	if t.dev != nil && s.Curve.best(t.Options.Validate) == len(s.Curve)-1 {
-		t.best = download(t.backend, t.optimiser.Average)
+	keepers := t.keepers()
+	maps.DeleteFunc(t.best, func(i int, _ []float32) bool { return !slices.Contains(keepers, i) })
+	if last := len(s.Curve) - 1; slices.Contains(keepers, last) {
+		t.best[last] = kernel.Download(t.backend, t.optimiser.Average)
 	}
 	return nil
 }
 
+// keepers returns the points of the curve that the model is made from, best first.
+func (t *trainer) keepers() []int {
+	ranking := t.state.Curve.ranking(t.Options.Validate)
+	if t.dev == nil {
+		slices.Reverse(ranking) // all are tied
+	}
+	return ranking[:min(t.Options.Keep, len(ranking))]
+}
+
 // devLoss returns the mean negative log-probability of a piece.
-func (t *trainer) devLoss(w weights) (float64, error) {
-	const batchTokens = 512 // small, to add little to the memory of training
-	model := t.model.transformer
-	loss, err := newLossGraph(t.backend, model, network{values: w, encodings: model.encodings(t.backend, t.Options.MaxLength+1)}, 0)
+func (t *trainer) devLoss(w []*network.Bound) (float64, error) {
+	loss, err := network.NewLoss(t.backend, w, network.Dropout{}, 0)
 	if err != nil {
 		return 0, err
 	}
-	total, tokens := 0.0, 0
-	for _, pairs := range t.dev.plan(batchTokens, nil) {
-		b, err := t.dev.load(pairs)
+	total := 0.0
+	for _, pairs := range divide(t.dev.pairs, scoringTokens, 0) {
+		batch, err := t.dev.load(pairs)
 		if err != nil {
 			return 0, err
 		}
-		nll, err := loss.run(b)
+		logProbs, err := loss.Run(batch, 0)
 		if err != nil {
 			return 0, err
 		}
-		total, tokens = total+nll, tokens+len(b.gold)
+		total -= sum(logProbs)
 	}
-	return total / float64(tokens), nil
+	return total / float64(targetRows(t.dev.pairs)), nil
 }
 
-func (t *trainer) devBLEU(ctx context.Context, w weights) (float64, error) {
-	greedy := DefaultDecodeOptions()
-	greedy.Beam = 1
+func (t *trainer) devBLEU(ctx context.Context, w []*network.Bound, greedy DecodeOptions) (float64, error) {
 	lists, err := t.model.translator(greedy, w, []kernel.Backend{t.backend}).Translate(ctx, t.dev.sources, 1)
 	if err != nil {
 		return 0, err
@@ -94,42 +103,4 @@ func (t *trainer) devBLEU(ctx context.Context, w weights) (float64, error) {
 		stats = stats.Add(t.dev.references[i].Stats(list[0].Text))
 	}
 	return t.dev.bleu.Score(stats[:]), nil
-}
-
-// point is the outcome of a validation. Losses are in nats a piece, without label smoothing.
-type point struct {
-	Epoch, Updates              int
-	TrainLoss, DevLoss, DevBLEU float64
-}
-
-type curve []point
-
-// best returns the index of the first best point by "loss" or "bleu". The loss settles ties in BLEU.
-func (c curve) best(by string) (best int) {
-	for i, p := range c {
-		order := cmp.Compare(c[best].DevLoss, p.DevLoss)
-		if by == "bleu" {
-			order = cmp.Or(cmp.Compare(p.DevBLEU, c[best].DevBLEU), order)
-		}
-		if order > 0 {
-			best = i
-		}
-	}
-	return best
-}
-
-// stalled counts the validations since the last progress. A new lowest loss is always progress,
-// since BLEU says little early in training.
-func (c curve) stalled(by string) int { return len(c) - 1 - max(c.best(by), c.best("loss")) }
-
-func (c curve) write(path string, dev bool) error {
-	lines := []string{"epoch\tupdate\ttrain_loss\tdev_loss\tdev_bleu"}
-	for _, p := range c {
-		devColumns := "\t"
-		if dev {
-			devColumns = fmt.Sprintf("%.4f\t%.2f", p.DevLoss, p.DevBLEU)
-		}
-		lines = append(lines, fmt.Sprintf("%d\t%d\t%.4f\t%s", p.Epoch, p.Updates, p.TrainLoss, devColumns))
-	}
-	return corpus.WriteLines(path, lines)
 }

@@ -6,6 +6,11 @@ package nmt
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -14,28 +19,74 @@ import (
 	"github.com/tandem-mt/tandem/core/text"
 )
 
-// LearnVocabulary learns subwords from both sides of a corpus.
-func LearnVocabulary(ctx context.Context, train corpus.Parallel, options VocabularyOptions) (*subword.Model, error) {
-	counter := subword.NewCounter()
-	var words []string
-	for pair, err := range train.Pairs() {
-		if err != nil {
-			return nil, err
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		words = text.AppendFields(text.AppendFields(words[:0], norm.NFC.String(pair.Source)), pair.Target)
-		for _, word := range words {
-			counter.Add(word)
-		}
+const (
+	jointFile  = "subwords.txt"
+	sourceFile = "subwords.source.txt"
+	targetFile = "subwords.target.txt"
+)
+
+// Vocabularies are the subword models of the two languages, which may be one.
+type Vocabularies struct{ Source, Target *subword.Model }
+
+func cleanSource(line string) string { return cleanTarget(norm.NFC.String(line)) }
+func cleanTarget(line string) string { return strings.Join(text.Fields(line), " ") }
+
+// LearnVocabularies learns subwords from the word counts of a whole corpus.
+func LearnVocabularies(ctx context.Context, train corpus.Parallel, options VocabularyOptions, threads int) (v Vocabularies, err error) {
+	source := subword.NewCounter()
+	target := source
+	if !options.Joint {
+		target = subword.NewCounter()
 	}
-	return subword.LearnBPE(counter, options.Size)
+	for pair, err := range train.Pairs() {
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return v, err
+		}
+		source.Add(cleanSource(pair.Source))
+		target.Add(cleanTarget(pair.Target))
+	}
+	v.Source, err = subword.Learn(ctx, options.Kind, source, options.Size, threads)
+	if v.Target = v.Source; err == nil && !options.Joint {
+		v.Target, err = subword.Learn(ctx, options.Kind, target, options.Size, threads)
+	}
+	return v, err
 }
 
-func pieces(encoder *subword.Encoder, line string) (ids []int32) {
-	for _, word := range text.Fields(line) {
-		ids = encoder.Encode(ids, word)
+// Save writes the vocabularies into a folder.
+func (v Vocabularies) Save(dir string) error {
+	if v.Source == v.Target {
+		return v.Source.Save(filepath.Join(dir, jointFile))
 	}
-	return ids
+	return errors.Join(v.Source.Save(filepath.Join(dir, sourceFile)), v.Target.Save(filepath.Join(dir, targetFile)))
 }
+
+// LoadVocabularies reads what Save wrote, or those of a model folder.
+func LoadVocabularies(dir string) (v Vocabularies, err error) {
+	if _, err := os.Stat(filepath.Join(dir, sourceFile)); errors.Is(err, fs.ErrNotExist) {
+		joint, err := subword.Load(filepath.Join(dir, jointFile))
+		return Vocabularies{joint, joint}, err
+	}
+	if v.Source, err = subword.Load(filepath.Join(dir, sourceFile)); err == nil {
+		v.Target, err = subword.Load(filepath.Join(dir, targetFile))
+	}
+	return v, err
+}
+
+// samePieces reports whether two vocabularies give their ids to the same pieces.
+func samePieces(a, b *subword.Model) bool {
+	same := a.Size() == b.Size()
+	for id := int32(0); same && int(id) < a.Size(); id++ {
+		same = a.Piece(id) == b.Piece(id)
+	}
+	return same
+}
+
+// encoder turns raw text into pieces. Each goroutine needs its own.
+type encoder struct{ sources, targets *subword.Encoder }
+
+func (v Vocabularies) newEncoder() *encoder {
+	return &encoder{v.Source.NewEncoder(), v.Target.NewEncoder()}
+}
+
+func (e *encoder) source(line string) []int32 { return e.sources.Encode(nil, cleanSource(line)) }
+func (e *encoder) target(line string) []int32 { return e.targets.Encode(nil, cleanTarget(line)) }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/text"
@@ -31,7 +33,7 @@ func Prepare(ctx context.Context, out string, train corpus.Parallel, languages L
 	defer os.Remove(cased.Source)
 	defer os.Remove(cased.Target)
 	err := rewrite(ctx, cased, train, run, func(p corpus.Pair) tokens {
-		return tokens{tokenize(source, p.Source), tokenize(target, p.Target)}
+		return tokens{tokenize(source, norm.NFC.String(p.Source)), tokenize(target, p.Target)}
 	}, seen.add)
 	if err != nil {
 		return err

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/text"
 	"github.com/tandem-mt/tandem/smt/decoder"
@@ -50,7 +52,9 @@ func (m *Model) Translate(ctx context.Context, lines []string, o DecodeOptions) 
 }
 
 // pieces returns the truecased tokens of a line, cut at sentence ends if they are too many to search.
+// Source text is composed, as in training, so that a "ü" translates alike however it was saved.
 func (m *Model) pieces(line string) (pieces [][]string) {
+	line = norm.NFC.String(line)
 	if words := tokenize(m.source, line); len(words) <= maxPiece {
 		return [][]string{m.truecaser.Truecase(words)}
 	}

@@ -6,21 +6,34 @@ package cpu
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/tandem-mt/tandem/nmt/internal/simd"
-	"github.com/tandem-mt/tandem/nmt/kernel"
 )
 
 // Backend implements kernel.Backend.
 type Backend struct {
-	simd     *simd.Set
-	pool     pool
-	partials []float32 // see sumRows
+	simd      *simd.Set
+	precision Precision
+	pool      pool
+	partials  []float32 // see sumRows
 }
 
-// InstructionSets lists what this processor can run, fastest first: avx512, avx2, portable.
+// Precision is the type of the operands of matrix products. Sums, and all other kernels, are float32 or wider.
+type Precision string
+
+// The precisions.
+const (
+	FP32 Precision = "fp32"
+	BF16 Precision = "bf16"
+	// Int8 serves products with a constant: each column of it and each row of the other operand has its own scale.
+	Int8 Precision = "int8"
+	// Auto is BF16 where the processor has instructions for it, and FP32 elsewhere.
+	Auto Precision = "auto"
+)
+
+// InstructionSets lists what this processor can run, fastest first: avx512, avx2 or neon, and portable.
 func InstructionSets() []string {
 	var names []string
 	for _, set := range simd.Available() {
@@ -31,108 +44,28 @@ func InstructionSets() []string {
 
 // New returns a back end for one of InstructionSets, or for the fastest if that is "auto".
 // Each kernel asks threads how many it may use.
-func New(instructionSet string, threads func() int) (*Backend, error) {
-	for _, set := range simd.Available() {
-		if instructionSet == set.Name || instructionSet == "auto" {
-			return &Backend{simd: set, pool: pool{threads: threads}}, nil
+func New(instructionSet string, precision Precision, threads func() int) (*Backend, error) {
+	names, i := InstructionSets(), 0
+	if instructionSet != "auto" {
+		if i = slices.Index(names, instructionSet); i < 0 {
+			return nil, fmt.Errorf("this processor cannot run the %s kernels; it can run %s", instructionSet, strings.Join(names, ", "))
 		}
 	}
-	return nil, fmt.Errorf("this processor cannot run the %s kernels; it can run %s",
-		instructionSet, strings.Join(InstructionSets(), ", "))
-}
-
-// InstructionSet names the kernels in use.
-func (b *Backend) InstructionSet() string { return b.simd.Name }
-
-type buffer struct {
-	floats []float32
-	ints   []int32
-	packed *packedWeights // of a constant
-}
-
-func (b *buffer) Len() int { return len(b.floats) + len(b.ints) }
-
-// Alloc returns n zeros.
-func (*Backend) Alloc(t kernel.Type, n int) kernel.Buffer {
-	if t == kernel.Int32 {
-		return &buffer{ints: make([]int32, n)}
+	set := simd.Available()[i]
+	if precision == Auto {
+		precision = FP32
+		if set.BF16 != nil && i < len(names)-1 { // the portable twin is a slow reference
+			precision = BF16
+		}
 	}
-	return &buffer{floats: aligned(n)}
-}
-
-// aligned allocates on a cache line, since vector loads that straddle two cost double.
-func aligned(n int) []float32 {
-	all := make([]float32, n+15)
-	skip := -int(uintptr(unsafe.Pointer(&all[0]))/4) & 15
-	return all[skip : skip+n : skip+n]
-}
-
-// grow returns *scratch with length n and undefined contents.
-func grow(scratch *[]float32, n int) []float32 {
-	if len(*scratch) < n {
-		*scratch = aligned(n)
+	if precision != FP32 && (precision != BF16 || set.BF16 == nil) && (precision != Int8 || set.Int8 == nil) {
+		return nil, fmt.Errorf("the %s kernels on this processor lack the precision %s; use fp32", set.Name, precision)
 	}
-	return (*scratch)[:n]
+	return &Backend{simd: set, precision: precision, pool: pool{threads: threads}}, nil
 }
 
-// view is a matrix resolved to memory.
-type view[T any] struct {
-	data               []T
-	rows, cols, stride int
-}
-
-func (v view[T]) row(i int) []T { return v.data[i*v.stride:][:v.cols] }
-
-// block is the view of rows x cols elements from (i, j) on.
-func (v view[T]) block(i, j, rows, cols int) view[T] {
-	return view[T]{v.data[i*v.stride+j:][:(rows-1)*v.stride+cols], rows, cols, v.stride}
-}
-
-// resolve also checks that the view lies within data, which the assembly relies on.
-func resolve[T any](data []T, m kernel.Matrix) view[T] {
-	return view[T]{data[m.Offset:], m.Rows, m.Cols, m.Stride}.block(0, 0, m.Rows, m.Cols)
-}
-
-func floats(m kernel.Matrix) view[float32] { return resolve(m.Buffer.(*buffer).floats, m) }
-func ints(m kernel.Matrix) view[int32]     { return resolve(m.Buffer.(*buffer).ints, m) }
-
-// shaped is floats for an operand that must be [rows x cols].
-func shaped(m kernel.Matrix, rows, cols int) view[float32] {
-	if m.Rows != rows || m.Cols != cols {
-		panic(fmt.Sprintf("cpu: operand is %dx%d, want %dx%d", m.Rows, m.Cols, rows, cols))
-	}
-	return floats(m)
-}
-
-func copyRows[T any](dst, src view[T]) {
-	for i := range dst.rows {
-		copy(dst.row(i), src.row(i))
-	}
-}
-
-// dense views a slice in the shape of m.
-func dense[T any](data []T, m kernel.Matrix) view[T] { return view[T]{data, m.Rows, m.Cols, m.Cols} }
-
-// WriteFloats implements kernel.Backend.
-func (*Backend) WriteFloats(dst kernel.Matrix, src []float32) { copyRows(floats(dst), dense(src, dst)) }
-
-// WriteInts implements kernel.Backend.
-func (*Backend) WriteInts(dst kernel.Matrix, src []int32) { copyRows(ints(dst), dense(src, dst)) }
-
-// ReadFloats implements kernel.Backend.
-func (*Backend) ReadFloats(dst []float32, src kernel.Matrix) { copyRows(dense(dst, src), floats(src)) }
-
-// ReadInts implements kernel.Backend.
-func (*Backend) ReadInts(dst []int32, src kernel.Matrix) { copyRows(dense(dst, src), ints(src)) }
-
-// Copy implements kernel.Backend.
-func (*Backend) Copy(dst, src kernel.Matrix) { copyRows(floats(dst), shaped(src, dst.Rows, dst.Cols)) }
-
-// Add implements kernel.Backend.
-func (b *Backend) Add(dst, src kernel.Matrix) {
-	to, from := floats(dst), shaped(src, dst.Rows, dst.Cols)
-	b.eachRow(dst.Rows, func(_ *worker, i int) { b.simd.Axpy(to.row(i), from.row(i), 1) })
-}
+// String names the instruction set and the precision in use.
+func (b *Backend) String() string { return b.simd.Name + " " + string(b.precision) }
 
 // rowBlock is the number of rows in a task. It fixes the order of sums across rows.
 const rowBlock = 64

@@ -21,7 +21,7 @@ type rig struct {
 func eachSet(t *testing.T, test func(r rig)) {
 	for _, set := range InstructionSets() {
 		t.Run(set, func(t *testing.T) {
-			b, err := New(set, func() int { return 3 })
+			b, err := New(set, FP32, func() int { return 3 })
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -75,8 +75,19 @@ func logSumExp(n int, x func(int) float64) (sum float64) {
 }
 
 func TestProduct(t *testing.T) {
+	// The tolerances are about six standard deviations of the rounding of one term.
+	for precision, tolerance := range map[Precision]float64{FP32: 2e-5, BF16: 0.02, Int8: 0.07} {
+		t.Run(string(precision), func(t *testing.T) { testProduct(t, precision, tolerance) })
+	}
+}
+
+func testProduct(t *testing.T, precision Precision, tolerance float64) {
 	eachSet(t, func(r rig) {
-		for _, shape := range [][3]int{{1, 1, 1}, {7, 65, 3}, {5, 1100, 290}, {103, 37, 530}} {
+		var err error
+		if r.Backend, err = New(r.simd.Name, precision, r.pool.threads); err != nil {
+			r.t.Skip(err)
+		}
+		for _, shape := range [][3]int{{1, 1, 1}, {7, 65, 3}, {3, 530, 271}, {251, 3, 261}, {7, 17, 1031}} {
 			for variant := range 8 {
 				m, n, k := shape[0], shape[1], shape[2]
 				p := kernel.Product{C: r.matrix(m, n), A: r.matrix(m, k), B: r.matrix(k, n), TransA: variant&1 > 0, TransB: variant&2 > 0}
@@ -92,7 +103,7 @@ func TestProduct(t *testing.T) {
 					p.B, p.Bias, p.Epilogue.Residual = r.Constant(p.B), r.matrix(1, n), r.matrix(m, n)
 				}
 				r.Product(p)
-				r.expect(fmt.Sprint(shape, variant), p.C, 1e-3, func(i, j int) (sum float64) {
+				r.expect(fmt.Sprint(shape, variant), p.C, tolerance*math.Sqrt(float64(k)), func(i, j int) (sum float64) {
 					for l := range k {
 						sum += a(i, l) * b(l, j)
 					}
@@ -215,17 +226,65 @@ func TestDropoutMasksAreIndependentAndUnbiased(t *testing.T) {
 func TestAdam(t *testing.T) {
 	eachSet(t, func(r rig) {
 		const n = 40_001
-		a := kernel.Adam{
+		a := kernel.Update{
 			Weights: r.matrix(1, n), Grad: r.matrix(1, n), First: r.matrix(1, n), Average: r.matrix(1, n),
 			Second: kernel.New(r, kernel.Float32, 1, n), Beta1: 0.9, Beta2: 0.75, Schedule: r.matrix(1, 3),
 		}
 		r.WriteFloats(a.Schedule, []float32{0.01, 0.1, 0.25})
 		w, g, m, average := r.values(a.Weights), r.values(a.Grad), r.values(a.First), r.values(a.Average)
-		r.Adam(a)
+		r.Update(a)
 		r.expect("weights", a.Weights, 1e-5, func(_, j int) float64 {
 			return float64(w[j]) - 0.01*float64(0.9*m[j]+0.1*g[j])/(math.Abs(float64(g[j]))/2+0.1)
 		})
 		r.expect("average", a.Average, 1e-5, func(_, j int) float64 { return 0.75*float64(average[j]) + 0.25*at(a.Weights, 0, j) })
 		r.expect("gradient", a.Grad, 0, func(int, int) float64 { return 0 })
+	})
+}
+
+func TestClippedGradientDescent(t *testing.T) {
+	eachSet(t, func(r rig) {
+		const n = 40_001
+		u := kernel.Update{Weights: r.matrix(1, n), Grad: r.matrix(1, n), Average: r.matrix(1, n), Schedule: r.matrix(1, 3)}
+		r.WriteFloats(u.Schedule, []float32{2, 0, 0.25})
+		w, g, average, norm := r.values(u.Weights), r.values(u.Grad), r.values(u.Average), 0.0
+		for _, v := range g {
+			norm = math.Hypot(norm, float64(v))
+		}
+		r.Clip(u.Grad, 50)
+		r.Clip(u.Grad, 60) // is within the limit
+		r.Update(u)
+		r.expect("weights", u.Weights, 1e-4, func(_, j int) float64 { return float64(w[j]) - 2*float64(g[j])*50/norm })
+		r.expect("average", u.Average, 1e-5, func(_, j int) float64 { return 0.75*float64(average[j]) + 0.25*at(u.Weights, 0, j) })
+		r.expect("gradient", u.Grad, 0, func(int, int) float64 { return 0 })
+	})
+}
+
+func TestActivationsAndCells(t *testing.T) {
+	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+	eachSet(t, func(r rig) {
+		const rows, n = 3, 19
+		x, y := r.matrix(rows, n), r.matrix(rows, n)
+		for f, want := range map[kernel.Activation]func(float64) float64{
+			kernel.Tanh:  math.Tanh,
+			kernel.GELU:  func(x float64) float64 { return x * (1 + math.Erf(x/math.Sqrt2)) / 2 },
+			kernel.Swish: func(x float64) float64 { return x * sigmoid(x) },
+		} {
+			r.Activate(f, kernel.Dropout{}, x, y)
+			r.expect(fmt.Sprint("activation ", f), y, 2e-6, func(i, j int) float64 { return want(at(x, i, j)) })
+		}
+
+		l := kernel.LSTM{Gates: r.matrix(rows, 4*n), Previous: x, Hidden: y, Cell: r.matrix(rows, n)}
+		r.LSTM(l)
+		r.expect("lstm", y, 1e-5, func(i, j int) float64 {
+			cell := sigmoid(at(l.Gates, i, n+j))*at(x, i, j) + sigmoid(at(l.Gates, i, j))*math.Tanh(at(l.Gates, i, 3*n+j))
+			return sigmoid(at(l.Gates, i, 2*n+j)) * math.Tanh(cell)
+		})
+
+		g := kernel.GRU{Input: r.matrix(rows, 3*n), Recurrent: r.matrix(rows, 3*n), Previous: x, Hidden: y}
+		r.GRU(g)
+		r.expect("gru", y, 1e-5, func(i, j int) float64 {
+			gate := func(j int) float64 { return sigmoid(at(g.Input, i, j) + at(g.Recurrent, i, j)) }
+			return gate(n+j)*at(x, i, j) + (1-gate(n+j))*math.Tanh(at(g.Input, i, 2*n+j)+gate(j)*at(g.Recurrent, i, 2*n+j))
+		})
 	})
 }

@@ -17,22 +17,26 @@ func (b *Backend) exponentiate(logits []float32, highest float32) (sum, normalis
 func (b *Backend) CrossEntropy(c kernel.CrossEntropy) {
 	logits, gold, losses := floats(c.Logits), ints(c.Gold), shaped(c.Losses, c.Logits.Rows, 2)
 	uniform := c.Smoothing / float32(logits.cols)
-	var weights view[float32]
-	if c.Weights.Present() {
-		weights = shaped(c.Weights, logits.rows, 1)
-	}
-	b.eachRow(logits.rows, func(_ *worker, i int) {
-		row, token := logits.row(i), gold.row(i)[0]
-		goldLogit, total := row[token], b.simd.Sum(row)
+	score := func(i int) (sum float32) {
+		row := logits.row(i)
+		goldLogit, total := row[gold.row(i)[0]], b.simd.Sum(row)
 		sum, normaliser := b.exponentiate(row, b.simd.Max(row))
 		losses.row(i)[0] = normaliser - (1-c.Smoothing)*goldLogit - uniform*total
 		losses.row(i)[1] = normaliser - goldLogit
-		if weights.data != nil {
-			weight := weights.row(i)[0]
-			b.simd.Affine(row, row, weight/sum, -weight*uniform)
-			row[token] -= weight * (1 - c.Smoothing)
-		}
+		return sum
+	}
+	if !c.Weights.Present() {
+		b.eachRow(logits.rows, func(_ *worker, i int) { score(i) })
+		return
+	}
+	weights := shaped(c.Weights, logits.rows, 1)
+	columns := b.sumRows(logits.rows, logits.cols, func(columns []float32, i int) {
+		row, weight := logits.row(i), weights.row(i)[0]
+		b.simd.Affine(row, row, weight/score(i), -weight*uniform)
+		row[gold.row(i)[0]] -= weight * (1 - c.Smoothing)
+		b.simd.Axpy(columns, row, 1)
 	})
+	b.simd.Axpy(shaped(c.BiasGrad, 1, logits.cols).data, columns, 1)
 }
 
 // TopK implements kernel.Backend. It looks only into blocks of the vocabulary whose maximum is among

@@ -14,10 +14,16 @@ const linger = 100 * time.Microsecond
 
 // worker is one thread's scratch memory.
 type worker struct {
-	zeros            [simd.MaxTileCols]float32
+	zeros            [blockCols]float32
+	stripScales      [simd.TileRows]float32 // of an int8 strip of A
 	packedA, packedB []float32
 	probs, dProbs    []float32
 	row              []float32
+}
+
+// rows returns scratch rows with undefined contents.
+func (w *worker) rows(n, cols int) view[float32] {
+	return view[float32]{grow(&w.row, n*cols), n, cols, cols}
 }
 
 // pool runs a kernel's tasks on the calling goroutine and on helpers, which end when work stops coming.

@@ -2,46 +2,35 @@ package cpu
 
 // The matrix product follows Goto and van de Geijn, "Anatomy of High-Performance Matrix
 // Multiplication" (2008): a block of B is packed into panels that stay in the L2 cache, while strips
-// of A pass through L1.
+// of A pass through L1. Narrow types change only the packing and the micro-kernel.
 
 import (
-	"sync"
-
 	"github.com/tandem-mt/tandem/nmt/internal/simd"
 	"github.com/tandem-mt/tandem/nmt/kernel"
 )
 
+// Sizes count 32-bit words, which hold one, two or four values.
 const (
-	blockElements = 256 * 512 // of a packed block of B
-	blockCols     = 512
-	blockDepth    = 512 // at most
-	transposeRows = 48  // rows of a transposed A that are gathered at once: whole strips and cache lines
+	blockWords = 256 * 512 // of a packed block of B
+	blockCols  = 512
+	blockDepth = 512 // at most
 
 	// taskWork is the number of multiplications that make another thread worth having.
 	taskWork = 1 << 19
 )
 
-// packedWeights holds a constant in panels, for products with it as B and as B transposed.
-type packedWeights struct {
-	once   [2]sync.Once
-	panels [2][]float32
-}
-
-// Constant implements kernel.Backend. The view must be used whole.
-func (*Backend) Constant(weights kernel.Matrix) kernel.Matrix {
-	weights.Buffer = &buffer{floats: weights.Buffer.(*buffer).floats, packed: new(packedWeights)}
-	return weights
-}
-
 // product is a kernel.Product resolved to memory.
 type product struct {
 	simd           *simd.Set
+	precision      Precision
+	tile           simd.Tile
+	perWord        int
 	c, a, b        view[float32]
 	k              int
 	transA, transB bool
 	bias           []float32
 	accumulate     bool
-	packed         []float32 // all of b, if it is constant
+	packed         *packedB // if b is constant
 	epilogue       epilogue
 }
 
@@ -49,7 +38,7 @@ type product struct {
 func (b *Backend) Product(in kernel.Product) {
 	m, n := in.C.Rows, in.C.Cols
 	p := product{
-		simd: b.simd, c: floats(in.C), transA: in.TransA, transB: in.TransB,
+		simd: b.simd, precision: FP32, tile: b.simd.Tile, perWord: 1, c: floats(in.C), transA: in.TransA, transB: in.TransB,
 		accumulate: in.Accumulate, epilogue: b.epilogue(in.Epilogue, m, n),
 	}
 	if in.TransA {
@@ -57,23 +46,27 @@ func (b *Backend) Product(in kernel.Product) {
 	} else {
 		p.a, p.k = shaped(in.A, m, in.A.Cols), in.A.Cols
 	}
-	form := 0
 	if in.TransB {
-		p.b, form = shaped(in.B, n, p.k), 1
+		p.b = shaped(in.B, n, p.k)
 	} else {
 		p.b = shaped(in.B, p.k, n)
 	}
 	if in.Bias.Present() {
 		p.bias = shaped(in.Bias, 1, n).data
 	}
-	if constant := in.B.Buffer.(*buffer).packed; constant != nil {
-		constant.once[form].Do(func() { constant.panels[form] = p.packB(new([]float32), 0, p.k, 0, n) })
-		p.packed = constant.panels[form]
+	constant := in.B.Buffer.(*buffer).constant
+	if b.precision == BF16 {
+		p.precision, p.tile, p.perWord = BF16, b.simd.BF16.Tile, 2
+	} else if b.precision == Int8 && constant != nil && !in.TransA && !in.Accumulate {
+		p.precision, p.tile, p.perWord = Int8, b.simd.Int8.Tile, 4
+	}
+	if constant != nil {
+		p.packed = constant.packedFor(&p)
 	}
 
-	// Dropout masks are drawn a row at a time, so an epilogue keeps rows within one task.
-	threads := max(1, min(b.pool.threads(), m*n*p.k/taskWork))
-	rows, cols := p.partition(threads, !p.epilogue.none())
+	// With few rows, the time goes into fetching B.
+	threads := max(1, min(b.pool.threads(), max(m, 8)*n*p.k/taskWork))
+	rows, cols := p.partition(threads)
 	across := ceilDiv(n, cols)
 	b.pool.run(ceilDiv(m, rows)*across, func(w *worker, task int) {
 		i, j := task/across*rows, task%across*cols
@@ -83,10 +76,10 @@ func (b *Backend) Product(in kernel.Product) {
 
 // partition returns the shape of the part of C that each thread takes. It weighs the arithmetic of
 // the largest part and the operands that it must fetch.
-func (p *product) partition(threads int, wholeRows bool) (rows, cols int) {
+func (p *product) partition(threads int) (rows, cols int) {
 	const fetchCost = 16 // of an element, in multiplications
 	best := 0
-	for across := 1; across <= threads && (across == 1 || !wholeRows); across++ {
+	for across := 1; across <= threads && (across == 1 || !p.epilogue.needsWholeRows()); across++ {
 		r := ceilDiv(ceilDiv(p.c.rows, threads/across), simd.TileRows) * simd.TileRows
 		c := ceilDiv(ceilDiv(p.c.cols, across), p.simd.TileCols) * p.simd.TileCols
 		if cost := r*c + fetchCost*(r+c); best == 0 || cost < best {
@@ -96,82 +89,86 @@ func (p *product) partition(threads int, wholeRows bool) (rows, cols int) {
 	return rows, cols
 }
 
+// block is the part of B that a sweep over the strips of A uses.
+type block struct {
+	k, depth, words int // the first row, and the number of rows in values and in words
+	j, cols         int
+	panels          []float32 // each [words x TileCols]
+	panelStride     int
+}
+
 // compute fills rows [top, bottom) and columns [left, right) of C.
 func (p *product) compute(w *worker, top, bottom, left, right int) {
 	width := p.simd.TileCols
-	for j := left; j < right; j += blockCols {
-		cols := min(blockCols, right-j)
-		step := min(blockDepth, blockElements/cols)
-		if p.transA {
-			step = blockDepth / 2
-		}
-		for k := 0; k < p.k; k += step {
-			depth := min(step, p.k-k)
-			var panels []float32
-			panelSize := depth * width
+	wide := min(blockCols, right-left)
+	deep := p.perWord * min(blockDepth, blockWords/wide)
+	if p.precision == Int8 { // integer sums are scaled once, at their end
+		wide, deep = min(wide, max(1, blockWords/ceilDiv(p.k, 4)/width)*width), p.k
+	} else if p.transA {
+		deep = p.perWord * gatherDepth
+	}
+	for j := left; j < right; j += wide {
+		for k := 0; k < p.k; k += deep {
+			b := block{k: k, depth: min(deep, p.k-k), j: j, cols: min(wide, right-j)}
+			b.words = ceilDiv(b.depth, p.perWord)
 			if p.packed != nil {
-				panels, panelSize = p.packed[j*p.k+k*width:], p.k*width
+				words := ceilDiv(p.k, p.perWord)
+				b.panels, b.panelStride = p.packed.panels[j*words+k/p.perWord*width:], words*width
 			} else {
-				panels = p.packB(&w.packedB, k, depth, j, cols)
+				b.panels, b.panelStride = p.pack(w, b), b.words*width
 			}
-			last := k+depth == p.k && j+cols == right
 			for i := top; i < bottom; i += simd.TileRows {
 				rows := min(simd.TileRows, bottom-i)
-				a, aRow, aStep := p.strip(w, top, bottom, i, k, depth)
-				for col, panel := j, 0; col < j+cols; col, panel = col+width, panel+panelSize {
-					c := p.c.data[i*p.c.stride+col:]
-					start, lds := w.zeros[:], 0
-					if k > 0 || p.accumulate {
-						start, lds = c, p.c.stride
-					} else if p.bias != nil {
-						start = p.bias[col:]
-					}
-					p.simd.Tile(c, p.c.stride, start, lds, a, aRow, aStep, panels[panel:], width, rows, min(width, j+cols-col), depth)
-				}
-				if last && !p.epilogue.none() {
-					for row := i; row < i+rows; row++ {
-						p.epilogue.apply(p.c.row(row), row)
-					}
+				p.sweep(w, &b, p.strip(w, &b, i, rows, top, bottom), p.upcoming(&b, i, top, bottom), i, rows)
+				if k+b.depth == p.k {
+					p.finish(w, &b, i, rows)
 				}
 			}
 		}
 	}
 }
 
-// strip locates A from row i and column k on. A transposed A is gathered first, since its long
-// stride would map a strip to a few cache sets.
-func (p *product) strip(w *worker, top, bottom, i, k, depth int) (a []float32, aRow, aStep int) {
-	if !p.transA {
-		return p.a.data[i*p.a.stride+k:], p.a.stride, 1
+// sweep multiplies a strip of A, whose first row is i, by each panel of a block.
+// Between tiles it asks for the rows of upcoming, so that they arrive during the arithmetic.
+func (p *product) sweep(w *worker, b *block, a strip, upcoming view[float32], i, rows int) {
+	width, fetched := p.simd.TileCols, 0
+	for col, panel := b.j, 0; col < b.j+b.cols; col, panel = col+width, panel+b.panelStride {
+		for ; fetched < upcoming.rows && fetched*b.cols < (col-b.j+width)*upcoming.rows; fetched++ {
+			p.simd.Prefetch(upcoming.row(fetched))
+		}
+		c := p.c.data[i*p.c.stride+col:]
+		start, lds := w.zeros[:], 0
+		switch {
+		case p.precision == Int8:
+			start = p.packed.offsets[col:]
+		case b.k > 0 || p.accumulate:
+			start, lds = c, p.c.stride
+		case p.bias != nil:
+			start = p.bias[col:]
+		}
+		p.tile(c, p.c.stride, start, lds, a.words, a.row, a.step, b.panels[panel:], width, rows, min(width, b.j+b.cols-col), b.words)
 	}
-	gathered, at := grow(&w.packedA, depth*transposeRows), (i-top)%transposeRows
-	if at == 0 {
-		rows := min(transposeRows, bottom-i)
-		copyRows(view[float32]{gathered, depth, rows, transposeRows}, p.a.block(k, i, depth, rows))
-	}
-	return gathered[at:], 1, transposeRows
 }
 
-// packB copies a [depth x cols] block of B, from (k, j) on, into panels of [depth x TileCols].
-func (p *product) packB(scratch *[]float32, k, depth, j, cols int) []float32 {
-	width := p.simd.TileCols
-	panels := grow(scratch, ceilDiv(cols, width)*width*depth)
-	if p.transB {
-		for col := 0; col < cols; col += width {
-			p.simd.Transpose(panels[col*depth:], width, p.b.data[(j+col)*p.b.stride+k:], p.b.stride, min(width, cols-col), depth)
+// finish completes the sums of a strip and a block.
+func (p *product) finish(w *worker, b *block, first, rows int) {
+	for i := first; i < first+rows; i++ {
+		if p.precision == Int8 {
+			bias := w.zeros[:]
+			if p.bias != nil {
+				bias = p.bias[b.j:]
+			}
+			p.simd.Int8.Dequantize(p.c.row(i)[b.j:b.j+b.cols], p.packed.scales[b.j:], bias, w.stripScales[i-first])
 		}
-		return panels
-	}
-	for row := range depth {
-		from := p.b.row(k + row)[j : j+cols]
-		for col := 0; col < cols; col += width {
-			copy(panels[col*depth+row*width:][:width], from[col:])
+		if !p.epilogue.needsWholeRows() {
+			p.epilogue.apply(p.c.row(i)[b.j:b.j+b.cols], i, b.j)
+		} else if b.j+b.cols == p.c.cols {
+			p.epilogue.apply(p.c.row(i), i, 0)
 		}
 	}
-	return panels
 }
 
-// smallProduct computes c = op(a) b, or adds it, in place and on one thread.
+// smallProduct computes c = op(a) b, or adds it, in float32, unpacked and on one thread.
 func (b *Backend) smallProduct(w *worker, c, a view[float32], transA bool, right view[float32], accumulate bool) {
 	aRow, aStep := a.stride, 1
 	if transA {

@@ -58,3 +58,17 @@ func (m Matrix) ColSlice(from, to int) Matrix {
 func (m Matrix) Reshape(offset, rows, cols int) Matrix {
 	return Matrix{Buffer: m.Buffer, Offset: m.Offset + offset, Rows: rows, Cols: cols, Stride: cols}
 }
+
+// Upload makes a matrix of rows of cols values.
+func Upload(backend Backend, values []float32, cols int) Matrix {
+	m := New(backend, Float32, len(values)/cols, cols)
+	backend.WriteFloats(m, values)
+	return m
+}
+
+// Download returns m's values, row by row.
+func Download(backend Backend, m Matrix) []float32 {
+	values := make([]float32, m.Rows*m.Cols)
+	backend.ReadFloats(values, m)
+	return values
+}

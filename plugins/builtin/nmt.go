@@ -2,71 +2,113 @@ package builtin
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
-	"path/filepath"
 
 	"github.com/tandem-mt/tandem/core/subword"
 	"github.com/tandem-mt/tandem/nmt"
+	"github.com/tandem-mt/tandem/nmt/kernel"
+	"github.com/tandem-mt/tandem/nmt/network"
 	"github.com/tandem-mt/tandem/plugins/sdk"
 )
 
-const subwordsStep = "subwords"
+const (
+	subwordsStep = "subwords"
+	initKey      = "init"
+	weightsKey   = "weights"
+)
 
 type nmtEngine struct {
 	nmt.Options
-	Device string            `toml:"device" choices:"auto,cpu" help:"where the model trains"`
-	Decode nmt.DecodeOptions `toml:"decode"`
+	Init    sdk.System        `toml:"init" help:"a neural system or model folder to start from, whose architecture and vocabulary replace those given here"`
+	Weights sdk.File          `toml:"weights" help:"a file with the weight of each training pair's loss, one a line"`
+	Device  string            `toml:"device" choices:"auto,cpu" help:"where the model trains"`
+	Decode  nmt.DecodeOptions `toml:"decode"`
 }
 
 func neural() sdk.Component {
 	preset := func(name string, options nmt.Options) sdk.Preset {
-		return sdk.Preset{Name: name, Options: nmtEngine{options, "auto", nmt.DefaultDecodeOptions()}}
+		return sdk.Preset{Name: name, Options: nmtEngine{Options: options, Device: "auto", Decode: nmt.DefaultDecodeOptions()}}
 	}
 	tiny := preset("tiny", nmt.Tiny())
-	return sdk.NewEngine("nmt", "neural translation with a Transformer", tiny.Options,
-		preset("micro", nmt.Micro()), tiny, preset("base", nmt.Base()))
+	return sdk.NewEngine("nmt", "neural translation with a Transformer or a recurrent network", tiny.Options,
+		preset("micro", nmt.Micro()), tiny, preset("base", nmt.Base()), preset("flores", nmt.Flores()),
+		preset("rnn-tiny", nmt.RNNTiny()), preset("rnn-adapt", nmt.RNNAdapt()), preset("rnn-noise", nmt.RNNNoise()))
 }
 
-func (e nmtEngine) Check() error {
-	if err := e.Architecture.Check(); err != nil {
-		return &sdk.OptionError{Key: "width", Reason: err.Error()}
+// blameSetting lets the host point at the key that an error is about.
+func blameSetting(err error) error {
+	if setting, ok := errors.AsType[*network.SettingError](err); ok {
+		return &sdk.OptionError{Key: setting.Key, Reason: setting.Reason}
 	}
-	return nil
+	return err
 }
 
-func (nmtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
-	inputs := []string{subwordsStep, sdk.Train}
-	if setup.Has(sdk.Dev) {
-		inputs = append(inputs, sdk.Dev)
+// check refuses before training what would fail during or after it.
+func (e nmtEngine) check(setup sdk.Setup) error {
+	if err := errors.Join(e.Options.Check(), e.Decode.Check()); err != nil {
+		return blameSetting(err)
 	}
-	return []sdk.Step{
-		{Name: subwordsStep, Options: []string{"vocab"}, Inputs: []string{sdk.Train}, Resources: sdk.Resources{Threads: 1}},
-		{Name: "training", Options: []string{sdk.AllOptions}, Inputs: inputs},
-	}, nil
+	switch parent, continues := setup.Referents[initKey]; {
+	case e.Decode.Shortlist && !e.Shortlist:
+		return &sdk.OptionError{Key: "decode.shortlist", Reason: "needs shortlist = true"}
+	case e.Schedule == "plateau" && !setup.Has(sdk.Dev):
+		return &sdk.OptionError{Key: "schedule", Reason: `"plateau" needs a dev set`}
+	case parent.Engine != "" && parent.Engine != "nmt":
+		return &sdk.OptionError{Key: initKey, Reason: fmt.Sprintf("is a model of the engine %s, not nmt", parent.Engine)}
+	case continues:
+		return nil // the parts that freeze may name are the parent's
+	}
+	n, err := network.New(e.Architecture, subword.MinSize, subword.MinSize)
+	if err == nil {
+		_, err = n.Parts(kernel.Matrix{}, e.Freeze)
+	}
+	return blameSetting(err)
 }
 
-func (e nmtEngine) Train(ctx context.Context, job *sdk.Job) error {
-	train := sides(job.Inputs[sdk.Train])
+func (e nmtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
+	training := sdk.Step{Name: "training", Options: []string{sdk.AllOptions}, Inputs: []string{sdk.Train}}
+	for _, input := range []string{sdk.Dev, initKey, weightsKey} {
+		if setup.Has(input) {
+			training.Inputs = append(training.Inputs, input)
+		}
+	}
+	if setup.Has(initKey) {
+		return []sdk.Step{training}, e.check(setup)
+	}
+	training.Inputs = append(training.Inputs, subwordsStep)
+	return []sdk.Step{{Name: subwordsStep, Options: []string{"vocab"}, Inputs: []string{sdk.Train}}, training}, e.check(setup)
+}
+
+func (e nmtEngine) Train(ctx context.Context, job *sdk.Job) (err error) {
+	t := nmt.Training{
+		Options: e.Options, SourceLanguage: job.Languages.Source, TargetLanguage: job.Languages.Target,
+		Train: sides(job.Inputs[sdk.Train]), Dev: sides(job.Inputs[sdk.Dev]), Dir: job.Dir,
+		Threads: job.Threads, Log: job.Log, Progress: job.Progress,
+	}
 	if job.Step == subwordsStep {
-		vocabulary, err := nmt.LearnVocabulary(ctx, train, e.Vocabulary)
+		vocabularies, err := nmt.LearnVocabularies(ctx, t.Train, e.Vocabulary, job.MaxThreads())
 		if err != nil {
 			return err
 		}
-		return vocabulary.Save(job.Path(nmt.VocabularyFile))
+		return vocabularies.Save(job.Dir)
 	}
-	vocabulary, err := subword.Load(filepath.Join(job.Inputs[subwordsStep].Path, nmt.VocabularyFile))
+	if parent, ok := job.Inputs[initKey]; ok {
+		t.Parent, err = nmt.Open(parent.Path)
+	} else {
+		t.Vocabularies, err = nmt.LoadVocabularies(job.Inputs[subwordsStep].Path)
+	}
+	if weights, ok := job.Inputs[weightsKey]; ok && err == nil {
+		t.Weights, err = nmt.ReadWeights(weights.Path)
+	}
 	if err != nil {
 		return err
 	}
-	scratch, err := job.Scratch()
-	if err != nil {
+	if t.Scratch, err = job.Scratch(); err != nil {
 		return err
 	}
-	return nmt.Train(ctx, nmt.Training{
-		Options: e.Options, Vocabulary: vocabulary, SourceLanguage: job.Languages.Source, TargetLanguage: job.Languages.Target,
-		Train: train, Dev: sides(job.Inputs[sdk.Dev]), Dir: job.Dir, Scratch: scratch,
-		Threads: job.Threads, Log: job.Log, Progress: job.Progress,
-	})
+	return nmt.Train(ctx, t)
 }
 
 func (e nmtEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, error) {
@@ -75,7 +117,7 @@ func (e nmtEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, error) 
 		return nil, err
 	}
 	translator, err := model.NewTranslator(e.Decode, m.Threads)
-	return nmtTranslator{translator, m.NBest, m.Log}, err
+	return nmtTranslator{translator, m.NBest, m.Log}, blameSetting(err)
 }
 
 type nmtTranslator struct {

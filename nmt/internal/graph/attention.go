@@ -24,47 +24,30 @@ func (g *Graph) SelfAttention(qkv *Tensor, spans *Input, heads int, causal bool)
 		func() { g.backend.Attention(args(), g.output(y, qkv.Value.Rows, qkv.Value.Cols/3)) },
 		func() {
 			d := g.gradient(qkv)
-			g.backend.AttentionGrad(args(), y.grad, gradientPart(d, 0, 3), gradientPart(d, 1, 3), gradientPart(d, 2, 3))
+			g.backend.AttentionGrad(args(), y.grad, gradientPart(d, 0, 3), gradientPart(d, 1, 3), gradientPart(d, 2, 3), kernel.Matrix{})
 		},
 		qkv)
 }
 
 // CrossAttention lets q [rows x width] attend to kv [source rows x 2 width], keys beside values.
-func (g *Graph) CrossAttention(q, kv *Tensor, spans *Input, heads int) *Tensor {
-	y := new(Tensor)
+// It is additive if vector [1 x width] is not nil.
+func (g *Graph) CrossAttention(q, kv, vector *Tensor, spans *Input, heads int) *Tensor {
+	y, gradient := new(Tensor), g.gradient
+	if g.scan != nil { // a step's spans leave out the sentences that have ended
+		gradient = g.accumulator
+	}
 	args := func() kernel.Attention {
-		return kernel.Attention{Q: q.Value, K: part(kv.Value, 0, 2), V: part(kv.Value, 1, 2), Spans: spans.Value, Heads: heads}
+		return kernel.Attention{
+			Q: q.Value, K: part(kv.Value, 0, 2), V: part(kv.Value, 1, 2), Vector: value(vector), Spans: spans.Value, Heads: heads,
+		}
 	}
 	return g.result(y, "cross-attention",
 		func() { g.backend.Attention(args(), g.output(y, q.Value.Rows, q.Value.Cols)) },
 		func() {
-			d := g.gradient(kv)
-			g.backend.AttentionGrad(args(), y.grad, g.gradient(q), gradientPart(d, 0, 2), gradientPart(d, 1, 2))
+			d := gradient(kv)
+			g.backend.AttentionGrad(args(), y.grad, g.gradient(q), gradientPart(d, 0, 2), gradientPart(d, 1, 2), weightGrad(vector))
 		},
-		q, kv)
-}
-
-// Cache holds the keys and values of every row that an incremental decoder has seen, in order.
-type Cache struct {
-	rows kernel.Matrix // [capacity x 2 width]
-	used int
-}
-
-// Reset empties the cache.
-func (c *Cache) Reset() { c.used = 0 }
-
-func (c *Cache) append(backend kernel.Backend, kv kernel.Matrix) kernel.Matrix {
-	end := c.used + kv.Rows
-	if end > c.rows.Rows {
-		larger := kernel.New(backend, kernel.Float32, 2*end, kv.Cols)
-		if c.used > 0 {
-			backend.Copy(larger.RowSlice(0, c.used), c.rows.RowSlice(0, c.used))
-		}
-		c.rows = larger
-	}
-	backend.Copy(c.rows.RowSlice(c.used, end), kv)
-	c.used = end
-	return c.rows.RowSlice(0, end)
+		q, kv, vector)
 }
 
 // CachedAttention is SelfAttention for one new token of each hypothesis. It appends their keys and
@@ -73,7 +56,8 @@ func (g *Graph) CachedAttention(qkv *Tensor, cache *Cache, history *Input, heads
 	y := new(Tensor)
 	return g.result(y, "cached attention", func() {
 		q := part(qkv.Value, 0, 3)
-		kv := cache.append(g.backend, qkv.Value.ColSlice(q.Cols, 3*q.Cols))
+		cache.append(g.backend, qkv.Value.ColSlice(q.Cols, 3*q.Cols))
+		kv := cache.all()
 		g.backend.CachedAttention(kernel.CachedAttention{
 			Q: q, K: part(kv, 0, 2), V: part(kv, 1, 2), History: history.Value, Heads: heads,
 		}, g.output(y, q.Rows, q.Cols))

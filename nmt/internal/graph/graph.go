@@ -3,6 +3,8 @@
 package graph
 
 import (
+	"slices"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/tandem-mt/tandem/nmt/kernel"
@@ -18,6 +20,7 @@ type Graph struct {
 
 	trained gorgonia.Nodes  // the parameters that have a gradient
 	spare   []kernel.Matrix // gradient buffers between uses
+	scan    *scan           // the one whose step is being defined
 
 	// Seed holds the one number from which a run's dropout masks are drawn.
 	Seed    *Input
@@ -26,10 +29,11 @@ type Graph struct {
 
 // Tensor is a matrix in a graph. An op's result is valid until the graph runs again.
 type Tensor struct {
-	Value kernel.Matrix
-	grad  kernel.Matrix // of a result: present from its first use in the backward pass to its last
-	node  *gorgonia.Node
-	fixed bool // grad belongs to the caller
+	Value    kernel.Matrix
+	grad     kernel.Matrix // of a result: present from its first use in the backward pass to its last
+	node     *gorgonia.Node
+	weights  bool // Value and grad belong to the caller
+	constant bool // it needs no gradient
 }
 
 // Build compiles the graph that define describes, and may call it more than once. If define returns
@@ -58,7 +62,7 @@ func (g *Graph) Run() error {
 
 // Param adds a weight matrix. grad is left out in a graph without a loss.
 func (g *Graph) Param(value, grad kernel.Matrix) *Tensor {
-	t := &Tensor{Value: value, grad: grad, node: g.leaf("parameter"), fixed: true}
+	t := &Tensor{Value: value, grad: grad, node: g.leaf("parameter"), weights: true}
 	if grad.Present() {
 		g.trained = append(g.trained, t.node)
 	}
@@ -88,12 +92,7 @@ func (in *Input) SetFloats(values []float32, cols int) {
 
 // result adds an op and returns y, its result. Nil inputs are left out.
 func (g *Graph) result(y *Tensor, kind string, forward, backward func(), inputs ...*Tensor) *Tensor {
-	var nodes gorgonia.Nodes
-	for _, input := range inputs {
-		if input != nil {
-			nodes = append(nodes, input.node)
-		}
-	}
+	inputs = slices.DeleteFunc(inputs, func(t *Tensor) bool { return t == nil })
 	var pullBack func()
 	if backward != nil {
 		pullBack = func() {
@@ -101,8 +100,32 @@ func (g *Graph) result(y *Tensor, kind string, forward, backward func(), inputs 
 			g.release(&y.grad)
 		}
 	}
+	if g.scan != nil {
+		g.scan.record(forward, pullBack, inputs)
+		return y
+	}
+	var nodes gorgonia.Nodes
+	for _, input := range inputs {
+		nodes = append(nodes, input.node)
+	}
 	y.node = g.apply(kind, forward, pullBack, nodes...)
 	return y
+}
+
+// value is t.Value, or the absent matrix if t is nil.
+func value(t *Tensor) kernel.Matrix {
+	if t == nil {
+		return kernel.Matrix{}
+	}
+	return t.Value
+}
+
+// weightGrad is the gradient of a parameter that may be nil.
+func weightGrad(t *Tensor) kernel.Matrix {
+	if t == nil {
+		return kernel.Matrix{}
+	}
+	return t.grad
 }
 
 // output makes room for a result.
@@ -113,17 +136,36 @@ func (g *Graph) output(y *Tensor, rows, cols int) kernel.Matrix {
 
 // gradient returns where an op's share of t's gradient goes: the first share overwrites, others add.
 func (g *Graph) gradient(t *Tensor) kernel.Gradient {
-	if t.fixed || t.grad.Present() {
+	if t.weights || t.grad.Present() {
 		return kernel.Gradient{Matrix: t.grad, Accumulate: true}
 	}
 	t.grad = g.borrow(t.Value.Rows, t.Value.Cols)
 	return kernel.Gradient{Matrix: t.grad}
 }
 
+// accumulator is gradient for an op that always adds, or that reaches only some rows.
+func (g *Graph) accumulator(t *Tensor) kernel.Gradient {
+	d := g.gradient(t)
+	if !d.Accumulate {
+		g.backend.Zero(d.Matrix)
+	}
+	return kernel.Gradient{Matrix: d.Matrix, Accumulate: true}
+}
+
+// contribute adds *share, a borrowed matrix, to t's gradient, and uses it up.
+func (g *Graph) contribute(t *Tensor, share *kernel.Matrix) {
+	if t.grad.Present() {
+		g.backend.Add(t.grad, *share)
+		g.release(share)
+	} else {
+		t.grad, *share = *share, kernel.Matrix{}
+	}
+}
+
 // borrow returns a scratch matrix: the one of that width that was used last, and so is likeliest to be in cache.
 func (g *Graph) borrow(rows, cols int) (m kernel.Matrix) {
 	for i := len(g.spare) - 1; i >= 0; i-- {
-		if g.spare[i].Cols == cols {
+		if g.spare[i].Stride == cols {
 			m = g.spare[i]
 			g.spare = append(g.spare[:i], g.spare[i+1:]...)
 			break

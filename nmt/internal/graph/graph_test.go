@@ -58,10 +58,14 @@ func (b *bench) ids(n, below int) *Input {
 	return in
 }
 
-// spans cuts the queries and the keys into three sentences of unequal length.
+// threeSpans cuts the queries and the keys into three sentences of unequal length.
+func threeSpans(queries, keys int32) []int32 {
+	return []int32{0, 1, 0, 1, 1, queries / 3, 1, keys / 3, 1 + queries/3, queries - 1 - queries/3, 1 + keys/3, keys - 1 - keys/3}
+}
+
 func (b *bench) spans(queries, keys int32) *Input {
 	in := b.Input()
-	in.SetInts([]int32{0, 1, 0, 1, 1, queries / 3, 1, keys / 3, 1 + queries/3, queries - 1 - queries/3, 1 + keys/3, keys - 1 - keys/3}, kernel.SpanCols)
+	in.SetInts(threeSpans(queries, keys), kernel.SpanCols)
 	return in
 }
 
@@ -83,7 +87,7 @@ func checkGradient(t *testing.T, backend kernel.Backend, rows, width, vocabulary
 		in := g.Input()
 		in.SetFloats(weights, 1)
 		output := OutputLayer{layer(b, rows, width), b.param(vocabulary, width, 1/math.Sqrt(float64(width))), b.param(1, vocabulary, 0.3)}
-		losses = g.CrossEntropy(output, b.ids(rows, vocabulary), in, 0.1)
+		losses = g.CrossEntropy(Ensemble{output}, b.ids(rows, vocabulary), in, 0.1)
 		return losses
 	})
 	if err != nil {
@@ -145,7 +149,7 @@ func checkGradient(t *testing.T, backend kernel.Backend, rows, width, vocabulary
 }
 
 func newBackend(t *testing.T, set string) kernel.Backend {
-	backend, err := cpu.New(set, func() int { return 2 })
+	backend, err := cpu.New(set, cpu.FP32, func() int { return 2 })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -156,7 +160,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	layers := map[string]func(b *bench, rows, width int) *Tensor{
 		"cross-entropy": (*bench).activations,
 		"embedding": func(b *bench, rows, width int) *Tensor {
-			return b.Embed(b.param(4, width, 1), b.ids(rows, 4), b.ids(rows, 9), b.matrix(9, width, 1), 1.5, 0.3)
+			return b.Embed(b.param(4, width, 1), b.ids(rows, 4), Embedding{1.5, b.ids(rows, 9), b.matrix(9, width, 1), 0.3, 0.2})
 		},
 		"layer norm": func(b *bench, rows, width int) *Tensor {
 			return b.LayerNorm(b.activations(rows, width), b.param(1, width, 1), b.param(1, width, 1), 1e-5)
@@ -183,12 +187,43 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		},
 		"cross-attention, twice to one memory": func(b *bench, rows, width int) *Tensor {
 			kv, spans := b.activations(rows+4, 2*width), b.spans(int32(rows), int32(rows+4))
-			return b.CrossAttention(b.CrossAttention(b.activations(rows, width), kv, spans, 1), kv, spans, 3)
+			return b.CrossAttention(b.CrossAttention(b.activations(rows, width), kv, nil, spans, 1), kv, nil, spans, 3)
+		},
+		"attention with one wide head": func(b *bench, rows, width int) *Tensor {
+			y := b.CrossAttention(b.activations(rows, 131), b.activations(rows+4, 262), nil, b.spans(int32(rows), int32(rows+4)), 1)
+			return b.linear(y, 131, width, Fused{})
+		},
+		"additive attention": func(b *bench, rows, width int) *Tensor {
+			return b.CrossAttention(b.activations(rows, width), b.activations(rows+4, 2*width), b.param(1, width, 0.3), b.spans(int32(rows), int32(rows+4)), 1)
+		},
+		"activations, concatenated": func(b *bench, rows, width int) *Tensor {
+			x := b.activations(rows, width/3)
+			y := b.Concat(b.Concat(b.Activate(x, kernel.GELU, 0), b.Activate(x, kernel.Swish, 0.2)), b.Activate(x, kernel.Tanh, 0))
+			return b.Activate(y, kernel.Identity, 0.2)
+		},
+		"lstm, backwards": func(b *bench, rows, width int) *Tensor {
+			timeline, spans := b.Timeline(), b.spans(int32(rows), int32(rows))
+			timeline.Set(threeSpans(int32(rows), int32(rows)), true)
+			x, weight := b.activations(rows, 4*width), b.param(width, 4*width, 1/math.Sqrt(float64(width)))
+			return b.Scan(timeline, []*Tensor{b.Zeros(spans, width), b.activations(3, width)}, func(step *Step, state []*Tensor) (*Tensor, []*Tensor) {
+				hidden, cell := b.LSTM(b.Linear(state[0], weight, nil, Fused{Residual: b.Rows(x, step.Rows)}), state[1])
+				return b.Activate(hidden, kernel.Identity, 0.2), []*Tensor{hidden, cell}
+			})
+		},
+		"gru with attention": func(b *bench, rows, width int) *Tensor {
+			timeline := b.Timeline()
+			timeline.Set(threeSpans(int32(rows), int32(rows+4)), false)
+			x, kv := b.activations(rows, 3*width), b.activations(rows+4, 2*width)
+			weight, bias := b.param(width, 3*width, 1/math.Sqrt(float64(width))), b.param(1, 3*width, 0.3)
+			return b.Scan(timeline, []*Tensor{b.activations(3, width)}, func(step *Step, state []*Tensor) (*Tensor, []*Tensor) {
+				hidden := b.GRU(b.Rows(x, step.Rows), b.Linear(state[0], weight, bias, Fused{}), state[0])
+				return b.CrossAttention(hidden, kv, nil, step.Spans, 1), []*Tensor{hidden}
+			})
 		},
 	}
 	for _, set := range cpu.InstructionSets() {
 		for name, layer := range layers {
-			for _, shape := range [][2]int{{5, 9}, {23, 48}, {131, 69}} {
+			for _, shape := range [][2]int{{5, 9}, {23, 48}, {67, 69}} {
 				t.Run(fmt.Sprint(set, "/", name, shape), func(t *testing.T) {
 					checkGradient(t, newBackend(t, set), shape[0], shape[1], 13, layer)
 				})

@@ -2,14 +2,21 @@ package graph
 
 import "github.com/tandem-mt/tandem/nmt/kernel"
 
-// Embed looks up tokens [rows x 1] in table [vocabulary x width], scales them, adds the rows of
-// encodings that positions [rows x 1] name, and applies dropout. The result is [rows x width].
-func (g *Graph) Embed(table *Tensor, tokens, positions *Input, encodings kernel.Matrix, scale, dropoutRate float32) *Tensor {
-	y, dropout := new(Tensor), g.dropout(dropoutRate)
+// Embedding describes Embed's work beyond the look-up.
+type Embedding struct {
+	Scale                float32
+	Positions            *Input        // [rows x 1]
+	Encodings            kernel.Matrix // [positions x width], added; optional
+	Dropout, WordDropout float32
+}
+
+// Embed looks up tokens [rows x 1] in table [vocabulary x width]. The result is [rows x width].
+func (g *Graph) Embed(table *Tensor, tokens *Input, e Embedding) *Tensor {
+	y, dropout, wordDropout := new(Tensor), g.dropout(e.Dropout), g.dropout(e.WordDropout)
 	args := func() kernel.Embedding {
 		return kernel.Embedding{
-			Tokens: tokens.Value, Positions: positions.Value, Table: table.Value,
-			Encodings: encodings, Scale: scale, Dropout: dropout(),
+			Tokens: tokens.Value, Positions: e.Positions.Value, Table: table.Value,
+			Encodings: e.Encodings, Scale: e.Scale, Dropout: dropout(), WordDropout: wordDropout(),
 		}
 	}
 	return g.result(y, "embedding",
@@ -30,6 +37,18 @@ func (g *Graph) LayerNorm(x, gain, bias *Tensor, epsilon float32) *Tensor {
 		x, gain, bias)
 }
 
+// Activate applies f and then dropout to each element of x.
+func (g *Graph) Activate(x *Tensor, f kernel.Activation, dropoutRate float32) *Tensor {
+	if f == kernel.Identity && dropoutRate == 0 {
+		return x
+	}
+	y, dropout := new(Tensor), g.dropout(dropoutRate)
+	return g.result(y, "activation",
+		func() { g.backend.Activate(f, dropout(), x.Value, g.output(y, x.Value.Rows, x.Value.Cols)) },
+		func() { g.backend.ActivateGrad(f, dropout(), x.Value, y.grad, g.gradient(x)) },
+		x)
+}
+
 // Fused is what Linear does after the product, in this order. ReLU does not go with Residual.
 type Fused struct {
 	ReLU     bool
@@ -37,20 +56,21 @@ type Fused struct {
 	Residual *Tensor // [rows x out], added
 }
 
-// Linear is x [rows x in] times weight [in x out], plus bias [1 x out].
+// Linear is x [rows x in] times weight [in x out], plus bias [1 x out] unless that is nil.
 func (g *Graph) Linear(x, weight, bias *Tensor, then Fused) *Tensor {
-	y, dropout := new(Tensor), g.dropout(then.Dropout)
+	y, dropout, scan := new(Tensor), g.dropout(then.Dropout), g.scan
 	epilogue := func() kernel.Epilogue {
-		e := kernel.Epilogue{ReLU: then.ReLU, Dropout: dropout()}
-		if then.Residual != nil {
-			e.Residual = then.Residual.Value
+		return kernel.Epilogue{ReLU: then.ReLU, Dropout: dropout(), Residual: value(then.Residual)}
+	}
+	matrix := func() kernel.Matrix {
+		if scan != nil {
+			return scan.shared(weight).value
 		}
-		return e
+		return weight.Value
 	}
 	forward := func() {
 		g.backend.Product(kernel.Product{
-			C: g.output(y, x.Value.Rows, weight.Value.Cols), A: x.Value, B: weight.Value,
-			Bias: bias.Value, Epilogue: epilogue(),
+			C: g.output(y, x.Value.Rows, weight.Value.Cols), A: x.Value, B: matrix(), Bias: value(bias), Epilogue: epilogue(),
 		})
 	}
 	backward := func() {
@@ -59,17 +79,26 @@ func (g *Graph) Linear(x, weight, bias *Tensor, then Fused) *Tensor {
 			d = g.borrow(d.Rows, d.Cols)
 			defer g.release(&d)
 		}
-		g.backend.EpilogueGrad(epilogue(), y.Value, y.grad, d, bias.grad)
-		g.backend.Product(kernel.Product{C: weight.grad, A: x.Value, TransA: true, B: d, Accumulate: true})
+		if bias != nil || then.ReLU || then.Dropout > 0 {
+			g.backend.EpilogueGrad(epilogue(), y.Value, y.grad, d, weightGrad(bias))
+		}
+		if scan != nil {
+			shared := scan.shared(weight)
+			shared.inputs.append(g.backend, x.Value)
+			shared.grads.append(g.backend, d)
+		} else {
+			g.addWeightGrad(weight, x.Value, d)
+		}
 		dx := g.gradient(x)
-		g.backend.Product(kernel.Product{C: dx.Matrix, A: d, B: weight.Value, TransB: true, Accumulate: dx.Accumulate})
-		switch residual := then.Residual; {
-		case residual == nil:
-		case residual.grad.Present():
-			g.backend.Add(residual.grad, y.grad)
-		default: // hand the buffer over
-			residual.grad, y.grad = y.grad, kernel.Matrix{}
+		g.backend.Product(kernel.Product{C: dx.Matrix, A: d, B: matrix(), TransB: true, Accumulate: dx.Accumulate})
+		if then.Residual != nil {
+			g.contribute(then.Residual, &y.grad)
 		}
 	}
 	return g.result(y, "linear", forward, backward, x, weight, bias, then.Residual)
+}
+
+// addWeightGrad adds xᵀ d to a parameter's gradient.
+func (g *Graph) addWeightGrad(weight *Tensor, x, d kernel.Matrix) {
+	g.backend.Product(kernel.Product{C: weight.grad, A: x, TransA: true, B: d, Accumulate: true})
 }

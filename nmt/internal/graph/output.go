@@ -12,35 +12,92 @@ type OutputLayer struct {
 	Bias   *Tensor // [1 x vocabulary]
 }
 
+// Ensemble is one or more output layers with the same rows and vocabulary. Its logits are the mean of
+// theirs, so its distribution is the renormalised geometric mean.
+type Ensemble []OutputLayer
+
+func (e Ensemble) inputs() (inputs []*Tensor) {
+	for _, o := range e {
+		inputs = append(inputs, o.Hidden, o.Table, o.Bias)
+	}
+	return inputs
+}
+
+func (e Ensemble) rows() int { return e[0].Hidden.Value.Rows }
+
+// Shortlist is an Ensemble's output layers cut down to some of the vocabulary.
+type Shortlist struct{ tables, biases []kernel.Matrix }
+
+// Shortlist cuts e down to the given tokens.
+func (g *Graph) Shortlist(e Ensemble, tokens []int32) *Shortlist {
+	s, index := new(Shortlist), g.Input()
+	index.SetInts(tokens, 1)
+	for _, o := range e {
+		table, bias := kernel.New(g.backend, kernel.Float32, len(tokens), o.Table.Value.Cols), kernel.New(g.backend, kernel.Float32, 1, len(tokens))
+		g.backend.Gather(table, o.Table.Value, index.Value)
+		g.backend.Gather(bias.Reshape(0, len(tokens), 1), o.Bias.Value.Reshape(0, o.Bias.Value.Cols, 1), index.Value)
+		s.tables, s.biases = append(s.tables, g.backend.Constant(table)), append(s.biases, bias)
+	}
+	return s
+}
+
+// logits returns a borrowed matrix for rows [from, to), of the whole vocabulary if only is nil.
+func (g *Graph) logits(e Ensemble, only *Shortlist, from, to int) (sum kernel.Matrix) {
+	for i, o := range e {
+		table, bias := o.Table.Value, o.Bias.Value
+		if only != nil {
+			table, bias = only.tables[i], only.biases[i]
+		}
+		logits := g.borrow(to-from, o.Table.Value.Rows).ColSlice(0, table.Rows)
+		g.backend.Product(kernel.Product{C: logits, A: o.Hidden.Value.RowSlice(from, to), B: table, TransB: true, Bias: bias})
+		if i == 0 {
+			sum = logits
+		} else {
+			g.backend.Add(sum, logits)
+			g.release(&logits)
+		}
+	}
+	if len(e) > 1 {
+		g.backend.Scale(sum, 1/float32(len(e)))
+	}
+	return sum
+}
+
 // eachChunk calls use with the logits of rows [from, to), for all rows in turn.
-func (g *Graph) eachChunk(o OutputLayer, use func(logits kernel.Matrix, from, to int)) {
-	rows, vocabulary := o.Hidden.Value.Rows, o.Table.Value.Rows
-	chunks := (rows*vocabulary + chunkLogits - 1) / chunkLogits
+func (g *Graph) eachChunk(e Ensemble, use func(logits kernel.Matrix, from, to int)) {
+	rows := e.rows()
+	chunks := (rows*e[0].Table.Value.Rows + chunkLogits - 1) / chunkLogits
 	size := (rows + chunks - 1) / chunks
 	for from := 0; from < rows; from += size {
 		to := min(from+size, rows)
-		logits := g.borrow(to-from, vocabulary)
-		g.backend.Product(kernel.Product{
-			C: logits, A: o.Hidden.Value.RowSlice(from, to), B: o.Table.Value, TransB: true, Bias: o.Bias.Value,
-		})
+		logits := g.logits(e, nil, from, to)
 		use(logits, from, to)
 		g.release(&logits)
 	}
 }
 
+// Logits is [rows x vocabulary]. It has no gradient.
+func (g *Graph) Logits(e Ensemble) *Tensor {
+	y := new(Tensor)
+	return g.result(y, "logits", func() {
+		g.release(&y.Value)
+		y.Value = g.logits(e, nil, 0, e.rows())
+	}, nil, e.inputs()...)
+}
+
 // CrossEntropy scores the gold tokens [rows x 1]; its result is kernel.CrossEntropy's Losses.
 //
-// With weights [rows x 1] it is the graph's loss, the weighted sum of the cross-entropies. It then
-// takes its own gradient at once, so that logits need not be kept for the backward pass.
-func (g *Graph) CrossEntropy(o OutputLayer, gold, weights *Input, smoothing float32) *Tensor {
-	y := new(Tensor)
+// With weights [rows x 1] it is the loss of a single model: the weighted sum of the cross-entropies.
+// It then takes its own gradient at once, so that logits need not be kept for the backward pass.
+func (g *Graph) CrossEntropy(e Ensemble, gold, weights *Input, smoothing float32) *Tensor {
+	y, o := new(Tensor), e[0]
 	forward := func() {
-		losses := g.output(y, o.Hidden.Value.Rows, 2)
+		losses := g.output(y, e.rows(), 2)
 		var dHidden kernel.Gradient
 		if weights != nil {
 			dHidden = g.gradient(o.Hidden)
 		}
-		g.eachChunk(o, func(logits kernel.Matrix, from, to int) {
+		g.eachChunk(e, func(logits kernel.Matrix, from, to int) {
 			args := kernel.CrossEntropy{
 				Logits: logits, Gold: gold.Value.RowSlice(from, to), Smoothing: smoothing, Losses: losses.RowSlice(from, to),
 			}
@@ -48,24 +105,46 @@ func (g *Graph) CrossEntropy(o OutputLayer, gold, weights *Input, smoothing floa
 				g.backend.CrossEntropy(args)
 				return
 			}
-			args.Weights = weights.Value.RowSlice(from, to)
+			args.Weights, args.BiasGrad = weights.Value.RowSlice(from, to), o.Bias.grad
 			g.backend.CrossEntropy(args)
-			g.backend.EpilogueGrad(kernel.Epilogue{}, logits, logits, logits, o.Bias.grad)
 			g.backend.Product(kernel.Product{C: dHidden.RowSlice(from, to), A: logits, B: o.Table.Value, Accumulate: dHidden.Accumulate})
-			g.backend.Product(kernel.Product{C: o.Table.grad, A: logits, TransA: true, B: o.Hidden.Value.RowSlice(from, to), Accumulate: true})
+			g.addWeightGrad(o.Table, logits, o.Hidden.Value.RowSlice(from, to))
 		})
 	}
-	return g.result(y, "cross-entropy", forward, func() {}, o.Hidden, o.Table, o.Bias)
+	return g.result(y, "cross-entropy", forward, func() {}, e.inputs()...)
 }
 
-// TopK returns the *k most probable tokens of each row and their log-probabilities, both [rows x *k].
-func (g *Graph) TopK(o OutputLayer, k *int) (tokens, logProbs *Tensor) {
+// Query says what a run of TopK is to find.
+type Query struct {
+	K int
+	// Groups, if any, divide the rows in order. Tokens are then places in a group's shortlist.
+	Groups []Group
+}
+
+// Group is consecutive rows that share a shortlist of at least K tokens.
+type Group struct {
+	Rows      int
+	Shortlist *Shortlist
+}
+
+// TopK returns the most probable tokens of each row and their log-probabilities, both [rows x K].
+func (g *Graph) TopK(e Ensemble, query *Query) (tokens, logProbs *Tensor) {
 	tokens, logProbs = new(Tensor), new(Tensor)
+	rank := func(logits kernel.Matrix, from, to int) {
+		g.backend.TopK(logits, tokens.Value.RowSlice(from, to), logProbs.Value.RowSlice(from, to))
+	}
 	return tokens, g.result(logProbs, "top k", func() {
-		tokens.Value.Resize(g.backend, kernel.Int32, o.Hidden.Value.Rows, *k)
-		g.output(logProbs, o.Hidden.Value.Rows, *k)
-		g.eachChunk(o, func(logits kernel.Matrix, from, to int) {
-			g.backend.TopK(logits, tokens.Value.RowSlice(from, to), logProbs.Value.RowSlice(from, to))
-		})
-	}, nil, o.Hidden, o.Table, o.Bias)
+		tokens.Value.Resize(g.backend, kernel.Int32, e.rows(), query.K)
+		g.output(logProbs, e.rows(), query.K)
+		if len(query.Groups) == 0 {
+			g.eachChunk(e, rank)
+		}
+		from := 0
+		for _, group := range query.Groups {
+			logits := g.logits(e, group.Shortlist, from, from+group.Rows)
+			rank(logits, from, from+group.Rows)
+			g.release(&logits)
+			from += group.Rows
+		}
+	}, nil, e.inputs()...)
 }

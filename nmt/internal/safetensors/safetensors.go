@@ -12,6 +12,8 @@ import (
 	"math"
 	"os"
 	"slices"
+
+	"github.com/edsrzf/mmap-go"
 )
 
 const (
@@ -81,10 +83,16 @@ func Write(path string, file File) error {
 
 // Read loads a whole file.
 func Read(path string) (File, error) {
-	content, err := os.ReadFile(path)
+	in, err := os.Open(path)
 	if err != nil {
 		return File{}, err
 	}
+	defer in.Close()
+	content, err := mmap.Map(in, mmap.RDONLY, 0)
+	if err != nil {
+		return File{}, fmt.Errorf("%s is empty or cannot be read: %w", path, err)
+	}
+	defer content.Unmap() //nolint:errcheck // it was only read
 	file, err := parse(content)
 	if err != nil {
 		return File{}, fmt.Errorf("%s is damaged or no safetensors file: %w", path, err)

@@ -6,7 +6,7 @@ func native() []*Set {
 	var sets []*Set
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL {
 		sets = append(sets, &Set{
-			Name: "avx512", TileCols: 64, Tile: tileAVX512, Transpose: transposeAVX2,
+			Name: "avx512", TileCols: 64, Tile: tileAVX512, Transpose: transposeAVX2, Prefetch: prefetchSSE,
 			Sum: sumAVX512, Max: maxAVX512, Dot: dotAVX512, Deviation: deviationAVX512,
 			Affine: affineAVX512, Axpy: axpyAVX512, Exp: expAVX512, SoftmaxGrad: softmaxGradAVX512,
 			ReLU: reluAVX512, ReLUGrad: reluGradAVX512, Dropout: dropoutAVX512,
@@ -22,7 +22,7 @@ func native() []*Set {
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		sets = append(sets, &Set{
-			Name: "avx2", TileCols: 16, Tile: tileAVX2, Transpose: transposeAVX2,
+			Name: "avx2", TileCols: 16, Tile: tileAVX2, Transpose: transposeAVX2, Prefetch: prefetchSSE,
 			Sum: sumAVX2, Max: maxAVX2, Dot: dotAVX2, Deviation: deviationAVX2,
 			Affine: affineAVX2, Axpy: axpyAVX2, Exp: expAVX2, SoftmaxGrad: softmaxGradAVX2,
 			ReLU: reluAVX2, ReLUGrad: reluGradAVX2, Dropout: dropoutAVX2,

@@ -24,6 +24,7 @@ type Set struct {
 	Int8 *Int8
 
 	Tile      Tile
+	Prefetch  func(x []float32) // asks for x to be cached, without waiting
 	Transpose func(dst []float32, ldd int, src []float32, lds, rows, cols int)
 
 	Sum, Max  func(x []float32) float32
@@ -56,7 +57,7 @@ func Available() []*Set {
 
 func portable() *Set {
 	return &Set{
-		Name: "portable", TileCols: MaxTileCols, Tile: tile, Transpose: transpose,
+		Name: "portable", TileCols: MaxTileCols, Tile: tile, Transpose: transpose, Prefetch: func([]float32) {},
 		Sum: sum, Max: maximum, Dot: dot, Deviation: deviation,
 		Affine: affine, Axpy: axpy, Exp: exp, SoftmaxGrad: softmaxGrad,
 		ReLU: relu, ReLUGrad: reluGrad, Dropout: dropout,

@@ -8452,3 +8452,16 @@ block:
 	JNZ         block
 	VZEROUPPER
 	RET
+
+// func prefetchSSE(x []float32)
+// Requires: MMX+
+TEXT ·prefetchSSE(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	MOVQ x_len+8(FP), CX
+
+line:
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	SUBQ       $0x10, CX
+	JG         line
+	RET

@@ -151,3 +151,6 @@ func dequantizeAVX512(c []float32, scales []float32, bias []float32, scale float
 
 //go:noescape
 func transposeStripAVX2(dst []float32, ldd int, src []float32, lds int, blocks int)
+
+//go:noescape
+func prefetchSSE(x []float32)

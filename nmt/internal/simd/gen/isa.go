@@ -38,6 +38,7 @@ func main() {
 		}
 	}
 	transpose()
+	prefetch()
 	Generate()
 }
 

@@ -154,3 +154,15 @@ func transpose() {
 	VZEROUPPER()
 	RET()
 }
+
+func prefetch() {
+	TEXT("prefetchSSE", NOSPLIT, "func(x []float32)")
+	Pragma("noescape")
+	x, left := slice("x"), Load(Param("x").Len(), GP64())
+	Label("line")
+	PREFETCHT1(Mem{Base: x})
+	ADDQ(Imm(64), x)
+	SUBQ(Imm(16), left)
+	JG(LabelRef("line"))
+	RET()
+}

@@ -1,0 +1,48 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/tandem-mt/tandem/nmt/kernel"
+)
+
+// parameterBlock is the number of parameters in a task.
+const parameterBlock = 1 << 15
+
+func (b *Backend) eachBlock(n int, do func(from, to int)) {
+	b.pool.run(ceilDiv(n, parameterBlock), func(_ *worker, task int) {
+		do(task*parameterBlock, min((task+1)*parameterBlock, n))
+	})
+}
+
+// Clip implements kernel.Backend.
+func (b *Backend) Clip(grad kernel.Matrix, limit float32) {
+	g := shaped(grad, 1, grad.Cols).data
+	squares := grow(&b.partials, ceilDiv(len(g), parameterBlock))
+	b.eachBlock(len(g), func(from, to int) { squares[from/parameterBlock] = b.simd.Deviation(g[from:to], 0) })
+	if norm := float32(math.Sqrt(float64(b.simd.Sum(squares)))); norm > limit {
+		b.eachBlock(len(g), func(from, to int) { b.simd.Affine(g[from:to], g[from:], limit/norm, 0) })
+	}
+}
+
+// Update implements kernel.Backend.
+func (b *Backend) Update(u kernel.Update) {
+	n, schedule := u.Weights.Cols, shaped(u.Schedule, 1, 3).data
+	w, g, average := shaped(u.Weights, 1, n).data, shaped(u.Grad, 1, n).data, shaped(u.Average, 1, n).data
+	rate, epsilon, share := schedule[0], schedule[1], schedule[2]
+	if u.First.Present() {
+		first, second := shaped(u.First, 1, n).data, shaped(u.Second, 1, n).data
+		b.eachBlock(n, func(i, end int) {
+			b.simd.Adam(w[i:end], g[i:], first[i:], second[i:], average[i:], rate, 1-u.Beta1, 1-u.Beta2, epsilon, share)
+		})
+		return
+	}
+	b.eachBlock(n, func(i, end int) {
+		b.simd.Axpy(w[i:end], g[i:], -rate)
+		difference := g[i:end]
+		copy(difference, w[i:])
+		b.simd.Axpy(difference, average[i:], -1)
+		b.simd.Axpy(average[i:end], difference, share)
+		clear(difference)
+	})
+}

@@ -57,8 +57,8 @@ func (c Corpus) check(metrics ...Metric) error {
 	return nil
 }
 
-// batches cuts c into pieces of BatchSize segments.
-func (c Corpus) batches(yield func(Corpus, error) bool) {
+// Batches cuts c into pieces of BatchSize segments, for [Stream].
+func (c Corpus) Batches(yield func(Corpus, error) bool) {
 	for from, n := 0, len(c.References[0]); from < n; from += BatchSize {
 		to := min(from+BatchSize, n)
 		var batch Corpus
@@ -130,7 +130,7 @@ func Measure(ctx context.Context, threads int, metric Metric, corpus Corpus) ([]
 	for system := range tables {
 		tables[system] = NewTable(metric, len(corpus.References), 0)
 	}
-	err := Stream(ctx, threads, []Metric{metric}, corpus.batches, func(piece [][]*Table) error {
+	err := Stream(ctx, threads, []Metric{metric}, corpus.Batches, func(piece [][]*Table) error {
 		for system, table := range piece[0] {
 			tables[system].Append(table)
 		}

@@ -16,24 +16,20 @@ import (
 // Its statistics are the hypothesis's length, the best reference's length, the matches, and the
 // chunks: the runs of matches that are adjacent in both texts, or none if one run is all of both.
 type MeteorLite struct {
-	tokenizer *tokenizer
-	stem      func(string) string
-	info      Info
+	wordSplitter
+	stem func(string) string
+	info Info
 }
 
 // NewMeteorLite returns the metric for a target language. Without a stemmer for that language,
 // words match exactly only, and the signature says so.
 func NewMeteorLite(language string) *MeteorLite {
-	name := TokenizerFor(language)
-	name = choose(name == "13a", "intl", name)
-	tokenizer, _ := tokenizerNamed(name) // TokenizerFor gives valid names
+	words := newWordSplitter(language)
 	stemmer, err := stem.New(language)
 	if err != nil {
 		language, stemmer = "none", func(word string) string { return word }
 	}
-	return &MeteorLite{tokenizer, stemmer, Info{Name: "METEOR-lite", Size: 4, Settings: Signature{
-		caseField(true), {"tok", "tok", name}, {"stem", "st", language}, versionField(ownVersion),
-	}}}
+	return &MeteorLite{words, stemmer, Info{Name: "METEOR-lite", Size: 4, Settings: words.sign(Field{"stem", "st", language})}}
 }
 
 // Info implements [Metric].
@@ -63,7 +59,7 @@ type meteorCounter struct {
 type meteorText [2][]int32
 
 func (c *meteorCounter) read(text *meteorText, line string) {
-	c.tokens = c.meteor.tokenizer.split(c.tokens, clean(line, true))
+	c.tokens = c.meteor.split(c.tokens, line)
 	text[0], text[1] = c.appendIDs(text[0][:0], c.tokens), text[1][:0]
 	for i, word := range text[0] {
 		id, known := c.stems[word]

@@ -25,10 +25,7 @@ func (t *Table) Append(other *Table) { t.values = append(t.values, other.values.
 
 // Sum returns the statistics of the whole corpus.
 func (t *Table) Sum() []float64 {
-	sum := make([]float64, t.size)
-	for i := range t.Len() {
-		add(sum, t.Row(i))
-	}
+	sum, _ := t.SumOf(func(int) bool { return true })
 	return sum
 }
 

@@ -25,7 +25,7 @@ func runCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&options.Out, "out", "", "output `folder` (default runs/NAME, for NAME.toml)")
 	cmd.Flags().StringArrayVar(&options.Set, "set", nil, "override a key of the config, as `key=value`; may be repeated")
-	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "check the config and its data, list the steps, and write nothing")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "check the config and its data, list the steps, and run none")
 	threads := threadsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		builtin, err := launcher.Builtin()
@@ -34,6 +34,7 @@ func runCommand() *cobra.Command {
 		}
 		options.Config, options.Threads, options.Builtin = args[0], *threads, experiment.Launched(builtin)
 		options.Stdout, options.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
+		options.Datasets.Log = logger(cmd)
 		err = experiment.Run(cmd.Context(), options)
 		if _, mistake := errors.AsType[*config.Error](err); mistake {
 			return usageError{err}

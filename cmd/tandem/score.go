@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"log/slog"
 	"slices"
 	"strings"
@@ -22,7 +23,8 @@ func scoreCommands() []*cobra.Command {
 		Use:   "score REF... [-i HYP...]",
 		Short: "Score translations, with sacreBLEU's flags and output",
 		Example: `  tandem score ref.en -i output.en -m bleu chrf ter
-  tandem score ref.en -i baseline.en new.en --paired-bs -f text`,
+  tandem score ref.en -i baseline.en new.en --paired-bs -f text
+  tandem score -t wmt17 -l de-en -i output.en`,
 		DisableFlagParsing: true, // see fromArgparse
 		RunE: func(cmd *cobra.Command, args []string) error {
 			flags := cmd.Flags()
@@ -42,6 +44,9 @@ func scoreCommands() []*cobra.Command {
 			options.files.References, options.files.Stdin, options.files.Log = flags.Args(), cmd.InOrStdin(), logger(cmd)
 			if options.quiet {
 				options.files.Log = slog.New(slog.DiscardHandler)
+			}
+			if options.sets.cache.Log = options.files.Log; options.sets.list || options.sets.echo != nil || options.sets.download != "" {
+				return options.sets.inspect(cmd.Context(), cmd.OutOrStdout(), options.languagePair)
 			}
 			if slices.Contains(options.metrics, "length-ratio") && !flags.Changed("width") {
 				options.style.Width = 3
@@ -66,6 +71,11 @@ func (o *scoreOptions) run(ctx context.Context, stdout io.Writer) error {
 	if err != nil {
 		return usageError{err}
 	}
+	if o.sets.names != "" {
+		if err := o.useTestSets(ctx); err != nil {
+			return err
+		}
+	}
 	reader, err := input.Open(o.files)
 	if err != nil {
 		return err
@@ -74,7 +84,7 @@ func (o *scoreOptions) run(ctx context.Context, stdout io.Writer) error {
 	if err := o.checkSystems(reader.Systems()); err != nil {
 		return usageError{err}
 	}
-	tables, err := o.measure(ctx, metrics, reader, o.sentenceLevel || test != output.NoTest)
+	tables, err := o.measure(ctx, metrics, reader, o.sentenceLevel || o.sets.detail || test != output.NoTest)
 	if err != nil {
 		return err
 	}
@@ -96,6 +106,9 @@ func (o *scoreOptions) run(ctx context.Context, stdout io.Writer) error {
 	}
 	if reader.Systems() == 1 {
 		fmt.Fprint(out, o.style.System(slices.Concat(comparison.Estimates...)))
+		if o.sets.detail {
+			o.sets.printDetail(out, metrics, tables, o.style.Width)
+		}
 	} else {
 		fmt.Fprint(out, o.style.Comparison(comparison))
 	}
@@ -104,16 +117,20 @@ func (o *scoreOptions) run(ctx context.Context, stdout io.Writer) error {
 
 // measure returns tables[metric][system], which hold only sums unless the rows are needed.
 func (o *scoreOptions) measure(ctx context.Context, metrics []eval.Metric, reader *input.Reader, needRows bool) (tables [][]*eval.Table, _ error) {
+	all, err := o.learnLanguages(metrics, reader)
+	if err != nil {
+		return nil, err
+	}
 	var signs textSigns
 	pieces := func(yield func(eval.Corpus, error) bool) {
-		for piece, err := range reader.Pieces() {
+		for piece, err := range all {
 			signs.observe(piece)
 			if !yield(piece, err) {
 				return
 			}
 		}
 	}
-	err := eval.Stream(ctx, *o.threads, metrics, pieces, func(piece [][]*eval.Table) error {
+	err = eval.Stream(ctx, *o.threads, metrics, pieces, func(piece [][]*eval.Table) error {
 		if tables == nil {
 			tables = piece
 			return nil
@@ -131,6 +148,22 @@ func (o *scoreOptions) measure(ctx context.Context, metrics []eval.Metric, reade
 		signs.warn(o)
 	}
 	return tables, err
+}
+
+// learnLanguages returns the pieces to score. If wrong-language is among the metrics, it reads them
+// all first, and puts in that metric's place one that has learned from them.
+func (o *scoreOptions) learnLanguages(metrics []eval.Metric, reader *input.Reader) (iter.Seq2[eval.Corpus, error], error) {
+	i := slices.IndexFunc(metrics, func(m eval.Metric) bool { return m.Info().Name == "wrong-language" })
+	if i < 0 {
+		return reader.Pieces(), nil
+	}
+	all, err := reader.All()
+	rival := all.Source
+	if source, target, ok := strings.Cut(o.languagePair, "-"); ok && source == target {
+		rival = nil
+	}
+	metrics[i] = eval.NewWrongLanguage(rival, all.References...)
+	return all.Batches, err
 }
 
 // fewestDifferences is how many segments must differ before chance alone gives one system the

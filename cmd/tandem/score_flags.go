@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -21,6 +20,7 @@ type scoreOptions struct {
 	chrf                   eval.ChrFOptions
 	ter                    eval.TEROptions
 	style                  output.Style
+	sets                   setOptions
 	threads                *int
 
 	sentenceLevel, confidence, pairedBS, pairedAR bool
@@ -34,18 +34,20 @@ func singleDashFlags() map[string]string {
 		"num-refs": "nr", "sentence-level": "sl", "smooth-value": "sv", "tokenize": "tok", "lowercase": "lc",
 		"chrf-char-order": "cc", "chrf-word-order": "cw", "confidence": "ci", "confidence-n": "cin",
 		"paired-ar": "par", "paired-bs": "pbs", "paired-ar-n": "parn", "paired-bs-n": "pbsn", "short": "sh", "no-color": "nc",
+		"origlang": "ol",
 	}
 }
 
 func (o *scoreOptions) define(f *pflag.FlagSet) {
 	f.SortFlags = false
 	f.StringArrayVarP(&o.files.Systems, "input", "i", nil, "one or more `files` of translations (default: standard input)")
-	f.StringVar(&o.files.Source, "source", "", "the source `file`, for copy and near-copy")
+	f.StringVar(&o.files.Source, "source", "", "the source `file`, for copy, near-copy and wrong-language")
 	f.StringVarP(&o.languagePair, "language-pair", "l", "", "`SOURCE-TARGET` codes; the target chooses the tokeniser and the stemmer")
 	f.IntVar(&o.files.ReferenceColumns, "num-refs", 1, "number of tab-separated references in the one reference file")
 	f.StringVarP(&o.encoding, "encoding", "e", "utf-8", "character set of all files")
 	f.StringArrayVarP(&o.metrics, "metrics", "m", []string{"bleu"}, "one or more `names`: "+scoreMetricNames)
 	f.BoolVar(&o.sentenceLevel, "sentence-level", false, "score each line")
+	o.sets.define(f)
 
 	o.bleu, o.chrf, o.ter = eval.DefaultBLEUOptions(), eval.DefaultChrFOptions(), eval.DefaultTEROptions()
 	f.StringVar(&o.bleu.Tokenize, "tokenize", o.bleu.Tokenize, "BLEU: 13a, intl, zh, char or none; auto is zh for Chinese and otherwise 13a")
@@ -118,9 +120,6 @@ func fromArgparse(flags *pflag.FlagSet, args []string) (out []string, _ error) {
 
 // findScoreFlag returns the flag that an argument spells, or nil.
 func findScoreFlag(flags *pflag.FlagSet, spelling string) (*pflag.Flag, error) {
-	if slices.Contains(strings.Fields("-t --test-set --echo --list --download --citation --cite -ol --origlang --subset -d --detail"), spelling) {
-		return nil, fmt.Errorf("%s is for named test sets, which tandem score does not have: give reference files instead", spelling)
-	}
 	var exact *pflag.Flag
 	var longer []string
 	short := singleDashFlags()

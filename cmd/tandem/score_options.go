@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	scoreMetricNames = "bleu, chrf, ter, meteor-lite, copy, near-copy, length-ratio"
+	scoreMetricNames = "bleu, chrf, ter, meteor-lite, copy, near-copy, wrong-language, length-ratio"
 	maxScoreWidth    = 100
 )
 
@@ -28,10 +28,17 @@ func (o *scoreOptions) resolve() (err error) {
 	if format := strings.ToLower(os.Getenv("SACREBLEU_FORMAT")); slices.Contains(formats, format) {
 		o.style.Format = format
 	}
+	if o.sets.detail && o.style.Format == "json" {
+		o.style.Format = "text"
+	}
 	_, target, _ := strings.Cut(o.languagePair, "-")
 	switch {
-	case len(o.files.References) == 0:
-		return errors.New("no reference file: name it before -i, as in tandem score REF -i HYP")
+	case o.sets.names != "" && (len(o.files.References) > 0 || o.files.Source != "" || o.files.ReferenceColumns != 1):
+		return errors.New("-t brings its own source and references: give no reference file, --source or --num-refs")
+	case o.sets.names == "" && (o.sets.origlang != "" || o.sets.subset != "" || o.sets.detail):
+		return errors.New("--origlang, --subset and --detail need a test set, as in -t wmt17 -l de-en")
+	case o.sets.names == "" && len(o.files.References) == 0:
+		return errors.New("no reference file: name it before -i, as in tandem score REF -i HYP, or name a test set with -t")
 	case o.files.ReferenceColumns < 1 || o.files.ReferenceColumns > 1000:
 		return errors.New("--num-refs must be from 1 to 1000")
 	case o.files.ReferenceColumns > 1 && len(o.files.References) > 1:
@@ -93,7 +100,7 @@ func (o *scoreOptions) newMetrics() (metrics []eval.Metric, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if metric.Info().NeedsSource && o.files.Source == "" {
+		if metric.Info().NeedsSource && o.files.Source == "" && o.sets.names == "" {
 			return nil, fmt.Errorf("%s needs the source text: add --source FILE", name)
 		}
 		metrics = append(metrics, metric)
@@ -118,6 +125,8 @@ func (o *scoreOptions) newMetric(name string) (eval.Metric, error) {
 		return eval.Copy{}, nil
 	case "near-copy":
 		return eval.NearCopy{}, nil
+	case "wrong-language":
+		return eval.NewWrongLanguage(nil), nil // see learnLanguages
 	case "length-ratio":
 		return eval.NewLengthRatio(o.bleu.Language), nil
 	}

@@ -25,7 +25,7 @@ func expand(text string, settings ...string) ([]*Expansion, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Expand(link)
+	return c.Expand(link, func(Table) ([]string, error) { return nil, nil })
 }
 
 // last describes the variants of the last item, with the values of the given keys and their baselines.

@@ -23,11 +23,22 @@ type Ref struct {
 // Linker returns the items that a table of the given section names.
 type Linker func(Section, Table) ([]Ref, error)
 
+// A system of FilesEngine scores the outputs that the path under OutputsKey matches. There, {test} and
+// {name} are left as they are, unless [vars] defines them.
+const (
+	FilesEngine = "files"
+	OutputsKey  = "outputs"
+)
+
+// Matcher returns the names of the outputs of such a system, each of which is a variant. With none, there is one variant.
+type Matcher func(Table) ([]string, error)
+
 // Variant is an item with one value on each of its axes, and its variables filled in.
 type Variant struct {
 	Table
 	Item   *Item
 	Params Params
+	Match  string // the name that the Matcher gave it, which is also the parameter "name"
 	// Baseline is what a system is compared with, or nil. With AgainstBest it is the top system on each test set.
 	Baseline    *Choice
 	AgainstBest bool
@@ -86,6 +97,8 @@ type itemName struct {
 type expander struct {
 	*Config
 	link    Linker
+	match   Matcher
+	matches map[*Item]*Axis
 	byName  map[itemName]*Item
 	done    map[*Item]*Expansion
 	pending []*Item // the items being expanded, each waiting for the next
@@ -96,8 +109,9 @@ type expander struct {
 // Expand returns the variants of every item: corpora, then systems, in the order of the file.
 // An item is multiplied by its own axes, by the swept variables that it uses and by the variants of
 // the items that it names; axes that it reaches along several ways count once.
-func (c *Config) Expand(link Linker) ([]*Expansion, error) {
-	e := &expander{Config: c, link: link, byName: map[itemName]*Item{}, done: map[*Item]*Expansion{}}
+func (c *Config) Expand(link Linker, match Matcher) ([]*Expansion, error) {
+	e := &expander{Config: c, link: link, match: match, matches: map[*Item]*Axis{},
+		byName: map[itemName]*Item{}, done: map[*Item]*Expansion{}}
 	for _, it := range c.items {
 		e.byName[itemName{it.Section, it.Name}] = it
 	}
@@ -166,7 +180,7 @@ func tooMany(it *Item) error {
 // assign goes through the values of the item's own axes, then those of the variables that it uses.
 func (e *expander) assign(it *Item, values map[string]any, params Params, yield func(*Variant) error) error {
 	var axis *Axis
-	fill := filling{vars: &e.vars, params: params}
+	fill := filling{vars: &e.vars, params: params, files: it.Section == System && values["engine"] == FilesEngine}
 	var filled map[string]any
 	if len(params) < len(it.sweep.axes) {
 		axis = it.sweep.axes[len(params)]
@@ -206,7 +220,35 @@ func (e *expander) assign(it *Item, values map[string]any, params Params, yield 
 			return err
 		}
 	}
-	return e.join(&Variant{Table: table, Item: it, Params: params, links: map[itemName]*Choice{}}, refs, targets, yield)
+	v := Variant{Table: table, Item: it, Params: params, links: map[itemName]*Choice{}}
+	if fill.files {
+		return e.eachMatch(v, func(v *Variant) error { return e.join(v, refs, targets, yield) })
+	}
+	return e.join(&v, refs, targets, yield)
+}
+
+// eachMatch multiplies a variant by the names of its outputs.
+func (e *expander) eachMatch(v Variant, yield func(*Variant) error) error {
+	names, err := e.match(v.Table)
+	if err != nil {
+		return err
+	} else if len(names) == 0 {
+		return yield(&v)
+	} else if e.matches[v.Item] == nil {
+		e.matches[v.Item] = &Axis{Owner: v.Item, Key: "name"}
+	}
+	axis, params := e.matches[v.Item], v.Params
+	for _, v.Match = range names {
+		i := slices.Index(axis.Values, any(v.Match))
+		if i < 0 {
+			i, axis.Values = len(axis.Values), append(axis.Values, v.Match)
+		}
+		v.Params = params.union(Param{Axis: axis, Index: i, Value: v.Match})
+		if err := yield(&v); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // join pairs a variant with the choices of the items that it names, wherever their shared axes agree.
@@ -217,7 +259,7 @@ func (e *expander) join(v *Variant, refs []Ref, targets []*Expansion, yield func
 		}
 	}
 	if len(refs) == 0 {
-		return yield(&Variant{Table: v.Table, Item: v.Item, Params: slices.Clone(v.Params), links: maps.Clone(v.links)})
+		return yield(&Variant{Table: v.Table, Item: v.Item, Params: slices.Clone(v.Params), Match: v.Match, links: maps.Clone(v.links)})
 	}
 	for _, choice := range targets[0].Choices {
 		if choice.Params.agree(v.Params) {

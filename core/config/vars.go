@@ -68,6 +68,7 @@ func (v *vars) excludes(params Params) bool {
 type filling struct {
 	vars   *vars
 	params Params
+	files  bool // the table is a system of [FilesEngine]
 
 	open *Axis // a swept variable that params has no value for
 	err  error
@@ -136,6 +137,8 @@ func (f *filling) variable(name string, key []string) any {
 	}
 	switch {
 	case f.err != nil:
+		return "{" + name + "}"
+	case value == nil && f.files && slices.Equal(key, []string{OutputsKey}) && (name == "name" || name == "test"):
 		return "{" + name + "}"
 	case value == nil:
 		return fail("{%s} is not in [vars]%s", name, Suggest(name, f.vars.names()))

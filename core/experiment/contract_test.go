@@ -79,7 +79,7 @@ baseline = "a"
 	l.contains(l.scores(), "child [] test=75", "rival [] dev=0 against a [keep:3]")
 	for _, row := range l.rows() {
 		l.equal(row.Selected, row.Params["keep"] == 3.0) // 4 is as good on dev, and comes later
-		l.equal(row.TunedOnTest, row.System == "a")
+		l.equal(row.TunedOnTest, row.System != "rival")  // the child through its parent
 	}
 	l.contains(l.stdout.String(), "selected, tuned on this set")
 
@@ -241,7 +241,7 @@ func TestRefusals(t *testing.T) {
 		{config: system + "baseline = \"b\"\n[system.b]\nengine = \"memo\"\ntrain = \"train\"\ntest = []", want: `b is not scored on any test set of a`},
 		{config: "[system.a]\nengin = \"memo\"", want: `x.toml:12: system.a.engin: unknown key; the nearest is "engine"`},
 		{config: "[system.a]\nengine = \"memo\"", want: `x.toml:11: system.a: needs train`},
-		{config: "[system.a]\nengine = \"files\"\noutputs = \"{name}/{test}.txt\"", want: `x.toml:12: system.a.engine: unknown engine "files"; there are memo`},
+		{config: "[system.a]\nengine = \"file\"\noutputs = \"{name}/{test}.txt\"", want: `x.toml:12: system.a.engine: unknown engine "file"; there are files, memo`},
 		{config: "", want: `nothing to do`},
 		{config: "[data.b]\nfrom = \"train\"\nfilter = { kind = \"default\" }", want: `x.toml:13: data.b.filter.kind: unknown filter "default"; no plugin provides any filter`},
 		{config: "[data.b]\nfrom = \"train\"\nnoise = { kind = \"foreign\" }", want: `x.toml:13: data.b.noise.with: is required`},
@@ -251,7 +251,7 @@ func TestRefusals(t *testing.T) {
 		{config: system + "[data.b]\nfrom = [\"train\", \"test\"]\nsample = 9", want: `x.toml:16: data.b.sample: asks for too much: the corpus has only 8 lines`},
 		{config: system + "[data.b]\nfrom = \"train\"\nsplit = { dev = 4 }", want: `data.b.split: asks for too much`},
 		{config: "[data.b]\nfile = \"x.tmx\"", want: `x.toml:12: data.b.file: x.tmx: Tandem cannot read a corpus from a TMX file`},
-		{config: "[data.b]\ndataset = \"multi30k/train\"", want: `x.toml:12: data.b.dataset: unknown dataset "multi30k/train"`},
+		{config: "[data.b]\ndataset = \"multi30k/trian\"", want: `names them all); the nearest is "multi30k/train"`},
 		{config: "[data.b]\nprefix = \"nowhere\"", want: `x.toml:12: data.b.prefix: nowhere.de: file does not exist`},
 		{config: "[data.b]\nfiles = [\"train.de\"]", want: `x.toml:12: data.b.files: want one file for each language`},
 		{config: system + "dev = \"b\"\n[data.b]\nreferences = [\"test.en\"]", want: `"b" has en but no de side`},

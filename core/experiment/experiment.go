@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tandem-mt/tandem/core/config"
+	"github.com/tandem-mt/tandem/core/datasets"
 	"github.com/tandem-mt/tandem/core/display"
 	"github.com/tandem-mt/tandem/core/launcher"
 	"github.com/tandem-mt/tandem/core/plan"
@@ -32,12 +33,13 @@ var ErrInterrupted = errors.New("interrupted; the same command goes on from the 
 
 // Options says what to run and where.
 type Options struct {
-	Config  string
-	Out     string // default: runs/NAME, after the config's file
-	Set     []string
-	DryRun  bool
-	Threads int
-	Builtin plan.Plugin
+	Config   string
+	Out      string // default: runs/NAME, after the config's file
+	Set      []string
+	DryRun   bool
+	Threads  int
+	Builtin  plan.Plugin
+	Datasets datasets.Cache
 
 	Stdout, Stderr io.Writer
 }
@@ -93,7 +95,7 @@ func (e *experiment) prepare(ctx context.Context) error {
 		}
 		plugins = append(plugins, Launched(plugin))
 	}
-	if e.plan, err = plan.Build(ctx, cfg, plugins, e.Threads); err != nil {
+	if e.plan, err = plan.Build(ctx, cfg, plugins, e.Datasets, e.Threads); err != nil {
 		return err
 	}
 	e.layout = newLayout(e.plan)

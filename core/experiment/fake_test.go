@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/datasets"
 	"github.com/tandem-mt/tandem/core/plan"
 	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/core/report"
@@ -45,6 +46,7 @@ func (f *fake) Describe(context.Context) ([]protocol.Component, error) {
 		{Kind: protocol.Metric, Name: "bleu"},
 		{Kind: protocol.Metric, Name: "chrf", Options: []protocol.Option{{Key: "word_order", Type: protocol.Int, Default: int64(0)}}},
 		{Kind: protocol.Metric, Name: "errors"},
+		{Kind: protocol.Metric, Name: "size"}, // of the training corpus
 		{Kind: protocol.Noise, Name: "copy", Options: []protocol.Option{amount}},
 		{Kind: protocol.Noise, Name: "foreign", Options: []protocol.Option{amount, {Key: "with", Type: protocol.Corpus}}},
 	}, nil
@@ -52,6 +54,9 @@ func (f *fake) Describe(context.Context) ([]protocol.Component, error) {
 
 func (f *fake) Plan(_ context.Context, r protocol.PlanRequest) (protocol.Plan, error) {
 	step := protocol.Step{Name: "train", Operation: string(r.Kind), Options: protocol.Values{}, Inputs: r.Inputs}
+	if r.Kind == protocol.Metric && r.Component != "size" {
+		step.Inputs = slices.DeleteFunc(slices.Clone(r.Inputs), func(name string) bool { return name == protocol.Train })
+	}
 	decode := protocol.Step{Operation: "decode", Options: protocol.Values{}, Inputs: []string{protocol.Model, protocol.Test}}
 	if r.Kind == protocol.Engine {
 		f.referents = r.Referents
@@ -144,6 +149,11 @@ func (f *fake) Run(ctx context.Context, task protocol.Task, monitor protocol.Mon
 		if task.Component == "errors" {
 			score.Score, score.LowerIsBetter = 100-score.Score, true
 		}
+		if task.Component == "size" {
+			if score.Score = float64(len(read(in["train"].Source))); score.PValue != nil {
+				score.PValue = new(1 / float64(len(read(in["baseline-train"].Target))))
+			}
+		}
 		score.CI = &[2]float64{score.Score - 1, score.Score + 1}
 		data, failure := json.Marshal(score)
 		err = errors.Join(err, failure)
@@ -224,7 +234,8 @@ func (l *lab) options(config string, set ...string) Options {
 		return f, func() {}, nil
 	}
 	return Options{Config: l.path("x.toml"), Out: l.path("out"), Set: set, Threads: 2, Stdout: &l.stdout, Stderr: &l.stderr,
-		Builtin: plan.Plugin{Name: "fake", Identity: f.identity, Start: start}}
+		Datasets: datasets.Cache{Dir: l.path("cache"), Mirror: "offline:"},
+		Builtin:  plan.Plugin{Name: "fake", Identity: f.identity, Start: start}}
 }
 
 // run runs a config, and returns the operations that the plugin carried out, sorted.

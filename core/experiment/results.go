@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -47,8 +48,18 @@ func (e *experiment) report(state *plan.State, failures []scheduler.Failure) (*r
 	type identity struct{ name, source, reference string }
 	sets := map[identity]*report.TestSet{}
 	for _, system := range e.plan.Systems {
+		partial := system.DevLeakage.Partial
+		note := func(set string, planned plan.Leakage) *report.Leakage {
+			leakage := g.leakage(planned)
+			if partial = partial || planned.Partial; leakage != nil {
+				r.Leaks = append(r.Leaks, report.Leak{System: system.Variant.String(), Set: set, Leakage: *leakage})
+			}
+			return leakage
+		}
+		devLeakage := note("(dev)", system.DevLeakage)
 		for _, test := range system.Tests {
-			source, reference := state.Locate(test.Source), state.Locate(test.Reference)
+			leakage := note(test.Name, test.Leakage)
+			source, reference := cmp.Or(state.Locate(test.Source), &plan.Location{}), state.Locate(test.Reference)
 			if reference == nil || state.Locate(test.Output) == nil {
 				continue
 			}
@@ -57,7 +68,10 @@ func (e *experiment) report(state *plan.State, failures []scheduler.Failure) (*r
 				sets[id] = g.testSet(test.Name, system.Languages(), source.Path, reference.Path)
 				r.Tests = append(r.Tests, sets[id])
 			}
-			sets[id].Entries = append(sets[id].Entries, g.entry(sets[id], system, test))
+			sets[id].Entries = append(sets[id].Entries, g.entry(sets[id], system, test, leakage, devLeakage))
+		}
+		if partial {
+			r.Unsearched = append(r.Unsearched, system.Variant.String())
 		}
 	}
 	return r, g.err
@@ -86,7 +100,7 @@ func (g *gatherer) selection(selection *plan.Selection) report.Selection {
 	out := report.Selection{Label: selection.Choice.String()}
 	for i, system := range selection.Candidates {
 		score := g.score(selection.Scores[i])
-		out.Metric = score.Name
+		out.Metric, out.Decimals = score.Name, score.Decimals
 		out.Candidates = append(out.Candidates, report.Candidate{Label: system.Variant.String(), Score: score.Score, Winner: i == winner})
 	}
 	return out
@@ -111,12 +125,15 @@ func (g *gatherer) lines(path string, samples []report.Sample) (lines []string, 
 
 func (g *gatherer) testSet(name string, languages protocol.Languages, source, reference string) *report.TestSet {
 	set := &report.TestSet{Name: name, Source: languages.Source, Target: languages.Target}
-	_, set.Lines = g.lines(source, nil)
+	_, set.Lines = g.lines(reference, nil)
 	set.Samples = make([]report.Sample, min(set.Lines, sampleLines))
 	for i := range set.Samples {
 		set.Samples[i].Line = 1 + i*set.Lines/len(set.Samples)
 	}
-	sources, _ := g.lines(source, set.Samples)
+	sources := make([]string, len(set.Samples))
+	if set.ReferencesAlone = source == ""; !set.ReferencesAlone {
+		sources, _ = g.lines(source, set.Samples)
+	}
 	references, _ := g.lines(reference, set.Samples)
 	for i := range set.Samples {
 		set.Samples[i].Source, set.Samples[i].Reference = sources[i], references[i]
@@ -124,23 +141,20 @@ func (g *gatherer) testSet(name string, languages protocol.Languages, source, re
 	return set
 }
 
-func (g *gatherer) entry(set *report.TestSet, system *plan.System, test *plan.Test) *report.Entry {
+func (g *gatherer) entry(set *report.TestSet, system *plan.System, test *plan.Test, leakage, devLeakage *report.Leakage) *report.Entry {
 	entry := &report.Entry{Label: system.Variant.String()}
 	if len(set.Entries) < sampleSystems {
 		entry.Samples, _ = g.lines(g.state.Locate(test.Output).Path, set.Samples)
 	}
-	tuned := slices.ContainsFunc(system.Dev, func(dev plan.Artifact) bool {
-		location := g.state.Locate(dev)
-		return location != nil && location.Digest() == g.state.Locate(test.Source).Digest()
-	})
 	for _, planned := range test.Scores {
 		score := g.score(planned.Alone)
 		if score == nil {
 			continue
 		}
 		row := report.Row{Variant: variant(system.Variant), Test: test.Name, Metric: planned.Metric, Score: score.Score, CI: score.CI,
-			Signature: score.Signature, Name: score.Name, LowerIsBetter: score.LowerIsBetter, TunedOnTest: tuned, Selected: g.selected[system],
-			Engine: system.Engine(), Source: set.Source, Target: set.Target, Output: g.layout.translations[test], Format: report.Format}
+			Signature: score.Signature, Name: score.Name, LowerIsBetter: score.LowerIsBetter, TunedOnTest: leakage.Tuned(), Selected: g.selected[system],
+			Engine: system.Engine(), Source: set.Source, Target: set.Target, Output: g.layout.translations[test], Format: report.Format,
+			Decimals: score.Decimals, Breakdown: score.Breakdown, Leakage: leakage, DevLeakage: devLeakage}
 		g.compare(&row, system, planned)
 		entry.Rows = append(entry.Rows, row)
 	}

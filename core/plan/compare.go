@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/core/store"
 )
 
@@ -91,8 +92,33 @@ func (b *builder) compare(s *System, test *Test, score *Score, baselines []*Syst
 		return nil
 	}
 	name := fmt.Sprintf("%s: %s on %s", s.Variant, score.Metric, test.Name)
+	paired, alone := *score.metric, *score.metric
+	if train, reads := score.Alone.step.inputs[protocol.Train]; reads {
+		theirs, known := b.baselineTrain(name, baselines, output)
+		if !known {
+			return nil
+		}
+		paired.inputs = map[string]input{protocol.Train: train, protocol.BaselineTrain: theirs}
+		alone.inputs = map[string]input{protocol.Train: theirs}
+	}
 	var errs [2]error
-	score.Paired, errs[0] = b.score(name+" against its baseline", score.metric, test.set, test.Output, output)
-	score.BaselineAlone, errs[1] = b.score(name+" of its baseline", score.metric, test.set, output, Artifact{})
+	score.Paired, errs[0] = b.score(name+" against its baseline", &paired, test.set, test.Output, output)
+	score.BaselineAlone, errs[1] = b.score(name+" of its baseline", &alone, test.set, output, Artifact{})
 	return errors.Join(errs[:]...)
+}
+
+// baselineTrain returns the training corpus of the baseline whose output is given, if all candidates have one.
+func (b *builder) baselineTrain(name string, baselines []*System, output Artifact) (train input, known bool) {
+	var sources, targets []Artifact
+	for _, baseline := range baselines {
+		if train, known = baseline.use.inputs[protocol.Train]; !known {
+			return train, false
+		}
+		sources, targets = append(sources, train.source), append(targets, train.target)
+	}
+	if output.among != nil {
+		scores := output.step.inputs["scores"].references
+		train.source, train.target = b.choose(name+": select", scores, sources), b.choose(name+": select", scores, targets)
+	}
+	return train, true
 }

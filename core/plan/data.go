@@ -19,7 +19,6 @@ type dataset struct {
 	languages  []string
 	sides      []Artifact
 	references []Artifact // further versions of the last side
-	joins      []Artifact // if it is a concatenation, the first side of each piece
 	lines      func() int // valid once the texts are read; nil if only running a plugin can tell
 }
 

@@ -84,7 +84,6 @@ func (b *builder) concatenate(v *config.Variant, table config.Table, key string,
 		inputs[column(i)] = in
 	}
 	joined := shape.madeBy(b.hostStep(fmt.Sprintf("%s: join %s", v, strings.Join(table.Texts(key), ", ")), "concatenate", nil, inputs, concatenate))
-	joined.joins = inputs[column(0)].references
 	if !slices.ContainsFunc(pieces, func(d *dataset) bool { return d.lines == nil }) {
 		joined.lines = sync.OnceValue(func() (total int) {
 			for _, piece := range pieces {

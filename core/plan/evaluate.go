@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,8 +20,9 @@ const winnerFile = "winner.txt"
 // Test is a system's translation of a test set.
 type Test struct {
 	Name                      string
-	Source, Reference, Output Artifact
+	Source, Reference, Output Artifact // the source is absent if the set is references alone
 	Scores                    []*Score
+	Leakage                   Leakage
 
 	set input
 	id  string // of the set
@@ -62,16 +64,8 @@ func (b *builder) addSystem(v *config.Variant) error {
 		if slices.Index(v.Texts("test"), name) < i {
 			return v.Errorf("test", "%q is listed twice", name)
 		}
-		d, err := b.dataset(v, v.Table, "test", name)
+		test, err := b.test(s, name)
 		if err != nil {
-			return err
-		}
-		if d, err = d.matching([]string{s.Languages().Source, s.Languages().Target}); err != nil {
-			return v.Errorf("test", "%q %v, which %s needs; give that system a test of its own, or test = []", name, err, v.Item)
-		}
-		test := &Test{Name: name, Source: d.sides[0], Reference: d.sides[1], set: d.facing(s.Languages())}
-		test.id = store.Hash(test.set.render(Artifact.id))
-		if test.Output, err = b.decode(fmt.Sprintf("%s: translate %s", v, name), s.use, s.Model, test.Source); err != nil {
 			return err
 		}
 		for j, metric := range metrics {
@@ -83,7 +77,32 @@ func (b *builder) addSystem(v *config.Variant) error {
 		}
 		s.Tests = append(s.Tests, test)
 	}
+	b.addLeakage(s)
 	return nil
+}
+
+// test plans a system's translation of a test set.
+func (b *builder) test(s *System, name string) (*Test, error) {
+	v, languages := s.Variant, s.Languages()
+	d, err := b.dataset(v, v.Table, "test", name)
+	if err != nil {
+		return nil, err
+	}
+	test := &Test{Name: name}
+	if s.isFiles() && slices.Equal(d.languages, []string{languages.Target}) {
+		test.set = input{target: d.sides[0], references: d.references, languages: protocol.Languages{Target: languages.Target}}
+	} else if d, err = d.matching([]string{languages.Source, languages.Target}); err != nil {
+		return nil, v.Errorf("test", "%q %v, which %s needs; give that system a test of its own, or test = []", name, err, v.Item)
+	} else {
+		test.set = d.facing(languages)
+	}
+	test.Source, test.Reference, test.id = test.set.source, test.set.target, store.Hash(test.set.render(Artifact.id))
+	if s.isFiles() {
+		test.Output, err = b.existingOutput(v, name, d)
+	} else {
+		test.Output, err = b.decode(fmt.Sprintf("%s: translate %s", v, name), s.use, s.Model, test.Source)
+	}
+	return test, err
 }
 
 func (b *builder) metrics(s *System) (metrics []*use, labels []string, err error) {
@@ -139,13 +158,18 @@ func (b *builder) metric(s *System, key string, entry any) (*use, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &use{component: metric, table: table, languages: s.Languages(), options: options}
+	u := &use{component: metric, table: table, languages: s.Languages(), options: options, inputs: map[string]input{}}
+	if train, ok := s.use.inputs[protocol.Train]; ok {
+		u.inputs[protocol.Train] = train
+	}
 	return u, b.linkFiles(u)
 }
 
 func (b *builder) score(name string, metric *use, set input, output, baseline Artifact) (Artifact, error) {
 	u := *metric
 	u.inputs = map[string]input{protocol.Test: set, protocol.Output: {path: output}}
+	u.referents = map[string]protocol.Referent{protocol.Test: {Languages: set.languages}}
+	maps.Copy(u.inputs, metric.inputs)
 	if !baseline.absent() {
 		u.inputs[protocol.Baseline] = input{path: baseline}
 	}

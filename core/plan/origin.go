@@ -8,16 +8,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tandem-mt/tandem/core/config"
 	"github.com/tandem-mt/tandem/core/corpus"
-	"github.com/tandem-mt/tandem/core/synthetic"
 )
 
 // read finds the texts of a corpus that is not derived.
 func (b *builder) read(v *config.Variant, codes []string) (*dataset, error) {
-	references, err := b.files(v, "references", v.Texts("references"))
+	references, err := b.references(v, codes[len(codes)-1])
 	if err != nil {
 		return nil, err
 	}
@@ -27,10 +25,12 @@ func (b *builder) read(v *config.Variant, codes []string) (*dataset, error) {
 		sides, err = b.prefixed(v, codes, len(references) > 0)
 	case v.Has("files"):
 		sides, err = b.listed(v, codes)
+	case v.Has("file") && isMarked(v.Text("file")):
+		sides, err = b.markedFile(v, codes)
 	case v.Has("file"):
 		sides, err = b.table(v, codes)
 	case v.Has("dataset"):
-		sides, err = named(v, codes)
+		sides, err = b.named(v, codes)
 	default:
 		codes = codes[len(codes)-1:]
 	}
@@ -38,9 +38,9 @@ func (b *builder) read(v *config.Variant, codes []string) (*dataset, error) {
 		return nil, err
 	}
 	texts := slices.Concat(sides, references) // the first reference stands in for a missing target side
-	if len(sides) > len(codes) || len(texts) < len(codes) {
+	if files := len(v.Texts("files")); files > len(codes) || len(texts) < len(codes) {
 		return nil, v.Errorf("files", "want one file for each language (%s), not %d; languages = […] names others",
-			strings.Join(codes, ", "), len(sides))
+			strings.Join(codes, ", "), files)
 	}
 
 	blame := blamer(v.Table, "")
@@ -92,18 +92,47 @@ func found(table config.Table, key, path string) (*text, error) {
 	return &text{id: "file " + path, name: path, lines: fileLines(open)}, nil
 }
 
-func (b *builder) files(v *config.Variant, key string, paths []string) (texts []*text, _ error) {
-	for _, path := range paths {
-		if ext := uncompressedExt(path); slices.Contains([]string{"tmx", "xlf", "xliff", "sgm", "xml"}, ext) {
-			return nil, v.Errorf(key, "%s: Tandem cannot read %s files; give plain text with one sentence a line", path, strings.ToUpper(ext))
-		}
-		t, err := found(v.Table, key, b.config.Resolve(path))
+// file returns the text of a file in one language. A marked-up file may have several, unless it is a corpus's first side.
+func (b *builder) file(v *config.Variant, key, path, code string, first bool) ([]*text, error) {
+	if ext := uncompressedExt(path); slices.Contains([]string{"tmx", "xlf", "xliff"}, ext) {
+		return nil, v.Errorf(key, "%s: Tandem cannot read %s files; give plain text with one sentence a line", path, strings.ToUpper(ext))
+	} else if isMarked(path) {
+		return b.markedSide(v, key, b.config.Resolve(path), code, first)
+	}
+	t, err := found(v.Table, key, b.config.Resolve(path))
+	return []*text{t}, err
+}
+
+func (b *builder) references(v *config.Variant, code string) (references []*text, _ error) {
+	for _, path := range v.Texts("references") {
+		texts, err := b.file(v, "references", path, code, false)
 		if err != nil {
 			return nil, err
 		}
-		texts = append(texts, t)
+		references = append(references, texts...)
 	}
-	return texts, nil
+	return references, nil
+}
+
+// markedFile reads all sides from one file.
+func (b *builder) markedFile(v *config.Variant, codes []string) ([]*text, error) {
+	sides, err := b.sides(v, "file", slices.Repeat(v.Texts("file"), len(codes)), codes)
+	if err == nil && len(codes) == 2 && sides[0].id == sides[1].id {
+		return nil, v.Errorf("file", "%s holds one side only; name the source and the reference with files = […]", v.Text("file"))
+	}
+	return sides, err
+}
+
+// sides reads a file for each language, and then has any further references that the last holds.
+func (b *builder) sides(v *config.Variant, key string, paths, codes []string) (sides []*text, _ error) {
+	for i, path := range paths {
+		texts, err := b.file(v, key, path, codes[min(i, len(codes)-1)], i < len(codes)-1)
+		if err != nil {
+			return nil, err
+		}
+		sides = append(sides, texts...)
+	}
+	return sides, nil
 }
 
 func (b *builder) prefixed(v *config.Variant, codes []string, hasReferences bool) (sides []*text, _ error) {
@@ -129,42 +158,18 @@ func (b *builder) prefixed(v *config.Variant, codes []string, hasReferences bool
 // listed reads files = […]. Two files whose extensions are the languages are matched by them.
 func (b *builder) listed(v *config.Variant, codes []string) ([]*text, error) {
 	paths := v.Texts("files")
-	sides, err := b.files(v, "files", paths)
-	if len(sides) == 2 && len(codes) == 2 && codes[0] != codes[1] &&
-		strings.EqualFold(uncompressedExt(paths[0]), codes[1]) && strings.EqualFold(uncompressedExt(paths[1]), codes[0]) {
+	isIn := func(path, code string) bool {
+		if isMarked(path) { // as in test.de.sgm
+			path = strings.ToLower(path)
+			path = path[:strings.LastIndex(path, "."+uncompressedExt(path))]
+		}
+		return strings.EqualFold(uncompressedExt(path), code)
+	}
+	if len(paths) == 2 && len(codes) == 2 && codes[0] != codes[1] && isIn(paths[0], codes[1]) && isIn(paths[1], codes[0]) {
 		if v.Has("languages") {
 			return nil, v.Errorf("files", "the files' extensions are in the opposite order to languages")
 		}
-		slices.Reverse(sides)
+		slices.Reverse(paths)
 	}
-	return sides, err
-}
-
-// named reads dataset = "…".
-func named(v *config.Variant, codes []string) ([]*text, error) {
-	const family = "synthetic/"
-	name, ok := strings.CutPrefix(v.Text("dataset"), family)
-	if !ok || !slices.Contains(synthetic.Names(), name) {
-		return nil, v.Errorf("dataset", "unknown dataset %q; there are %s%s", v.Text("dataset"), family, strings.Join(synthetic.Names(), ", "+family))
-	}
-	generate := sync.OnceValues(func() ([]corpus.Pair, error) { return synthetic.Generate(name) })
-	var sides []*text
-	for i, code := range codes {
-		if code != synthetic.SourceLang && code != synthetic.TargetLang || slices.Index(codes, code) < i {
-			return nil, v.Errorf("dataset", "%s%s has %s and %s, not %s", family, name, synthetic.SourceLang, synthetic.TargetLang, strings.Join(codes, " and "))
-		}
-		id := family + name + "." + code
-		sides = append(sides, &text{id: "dataset " + id, name: id, lines: func(emit func([]byte) error) error {
-			pairs, err := generate()
-			for i := 0; i < len(pairs) && err == nil; i++ {
-				if code == synthetic.SourceLang {
-					err = emit([]byte(pairs[i].Source))
-				} else {
-					err = emit([]byte(pairs[i].Target))
-				}
-			}
-			return err
-		}})
-	}
-	return sides, nil
+	return b.sides(v, "files", paths, codes)
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"github.com/tandem-mt/tandem/core/config"
+	"github.com/tandem-mt/tandem/core/corpus/wmt"
+	"github.com/tandem-mt/tandem/core/datasets"
 	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/core/store"
 )
@@ -105,9 +107,9 @@ func (s *Step) hash(as func(Artifact) string) string {
 	return store.Hash([]any{s.recipe, s.render(as)})
 }
 
-// Scores reports whether the step only scores or compares translations.
+// Scores reports whether the step only scores or compares texts.
 func (s *Step) Scores() bool {
-	return s.recipe.Kind == protocol.Metric || s.recipe.Operation == "choose" && s.recipe.Kind == ""
+	return s.recipe.Kind == protocol.Metric || s.recipe.Kind == "" && (s.recipe.Operation == "choose" || s.recipe.Operation == overlapOperation)
 }
 
 // Run carries out a task that [State.Task] made for this step, and checks what it wrote.
@@ -117,9 +119,10 @@ func (s *Step) Run(ctx context.Context, task protocol.Task, monitor protocol.Mon
 
 // builder holds what has been planned so far.
 type builder struct {
-	ctx     context.Context
-	config  *config.Config
-	catalog *catalog
+	ctx      context.Context
+	config   *config.Config
+	catalog  *catalog
+	datasets datasets.Cache
 
 	steps      map[string]*Step // by id
 	texts      map[string]*text // by id
@@ -127,13 +130,15 @@ type builder struct {
 	corpora    map[*config.Variant]map[string]*dataset
 	systems    map[*config.Variant]*System
 	selections map[*config.Choice]*Selection
-	checks     []func() error // of the data, to be made once it has been read
+	markedSets map[string]*wmt.Set // by path
+	checks     []func() error      // of the data, to be made once it has been read
 	plan       Plan
 }
 
-// Build plans a config, and reads, checks and hashes its data. It writes nothing.
+// Build plans a config, and reads, checks and hashes its data. It writes nothing but
+// the datasets that the cache lacks.
 // The first plugin is the built-in one. A mistake in the config is a [*config.Error].
-func Build(ctx context.Context, cfg *config.Config, plugins []Plugin, threads int) (*Plan, error) {
+func Build(ctx context.Context, cfg *config.Config, plugins []Plugin, cache datasets.Cache, threads int) (*Plan, error) {
 	catalog, err := openCatalog(ctx, cfg, plugins)
 	if err != nil {
 		return nil, err
@@ -141,8 +146,8 @@ func Build(ctx context.Context, cfg *config.Config, plugins []Plugin, threads in
 	defer catalog.close()
 	b := &builder{ctx: ctx, config: cfg, catalog: catalog, steps: map[string]*Step{}, texts: map[string]*text{},
 		corpora: map[*config.Variant]map[string]*dataset{}, systems: map[*config.Variant]*System{},
-		selections: map[*config.Choice]*Selection{}}
-	items, err := cfg.Expand(b.link)
+		selections: map[*config.Choice]*Selection{}, datasets: cache, markedSets: map[string]*wmt.Set{}}
+	items, err := cfg.Expand(b.link, b.findOutputs)
 	if err != nil {
 		return nil, err
 	}
@@ -230,8 +235,17 @@ func (b *builder) collect() {
 		}
 	}
 	for _, system := range b.plan.Systems {
+		overlaps := slices.Clone(system.DevLeakage.Learned) // first, so that no score appears without its marks
+		for _, test := range system.Tests {
+			overlaps = slices.Concat(overlaps, test.Leakage.Learned, test.Leakage.Tuned)
+		}
+		for _, overlap := range overlaps {
+			need(overlap)
+		}
 		need(system.Model)
 		for _, test := range system.Tests {
+			need(test.Source)
+			need(test.Reference)
 			need(test.Output)
 			for _, score := range test.Scores {
 				need(score.Alone)

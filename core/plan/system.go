@@ -14,10 +14,10 @@ import (
 
 // System is one variant of a [system.NAME].
 type System struct {
-	Variant *config.Variant
-	Model   Artifact
-	Dev     []Artifact // the source side of its dev set, and of the corpora that it joins
-	Tests   []*Test
+	Variant    *config.Variant
+	Model      Artifact // absent if its outputs exist already
+	Tests      []*Test
+	DevLeakage Leakage
 
 	use *use
 }
@@ -97,12 +97,13 @@ func (b *builder) system(v *config.Variant) (*System, error) {
 		}
 		if key == protocol.Train {
 			d.references = nil
-		} else {
-			s.Dev = append([]Artifact{d.sides[0]}, d.joins...)
 		}
 		u.inputs[key] = d.facing(u.languages)
 	}
-	if _, trains := u.inputs[protocol.Train]; !trains && len(u.linked) == 0 {
+	if s.isFiles() {
+		b.systems[v] = s
+		return s, nil
+	} else if _, trains := u.inputs[protocol.Train]; !trains && len(u.linked) == 0 {
 		return nil, v.Errorf("", "needs train, the name of a corpus")
 	}
 	last, err := b.apply(u, func(step string) string { return fmt.Sprintf("%s: %s", v, step) }, func(task protocol.Task) error {
@@ -135,11 +136,20 @@ func (b *builder) decode(name string, u *use, model, source Artifact) (Artifact,
 	return Artifact{step: b.add(step), file: protocol.OutputFile}, nil
 }
 
+// translator returns the selection behind a table's mention of a system that must have a model.
+func (b *builder) translator(choice *config.Choice, table config.Table, key string) (*Selection, error) {
+	selection, err := b.selection(choice)
+	if err == nil && selection.Model.absent() {
+		return nil, table.Errorf(key, "%s has no model: it only scores existing outputs", choice.Item)
+	}
+	return selection, err
+}
+
 // translate derives a corpus from a text and a system's translation of it.
 func (b *builder) translate(v *config.Variant, from *dataset) (*dataset, error) {
 	table := v.Sub("translate")
 	choice, _ := v.Link(config.System, table.Text("system"))
-	selection, err := b.selection(choice)
+	selection, err := b.translator(choice, table, "system")
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ type tsv struct {
 func (b *builder) table(v *config.Variant, codes []string) ([]*text, error) {
 	path := b.config.Resolve(v.Text("file"))
 	if ext := uncompressedExt(path); ext != "tsv" {
-		return nil, v.Errorf("file", "%s: Tandem cannot read a corpus from a %s file; give a .tsv file, or plain text with files = […]",
+		return nil, v.Errorf("file", "%s: Tandem cannot read a corpus from a %s file; give a .tsv file, WMT's .xml, or plain text with files = […]",
 			v.Text("file"), cmp.Or(strings.ToUpper(ext), "plain"))
 	}
 	if _, err := found(v.Table, "file", path); err != nil {

@@ -134,7 +134,7 @@ func (b *builder) model(v *config.Variant, table config.Table, key string) (Arti
 	if choice == nil {
 		return b.modelFolder(table, key)
 	}
-	selection, err := b.selection(choice)
+	selection, err := b.translator(choice, table, key)
 	if err != nil {
 		return Artifact{}, protocol.Referent{}, err
 	}

@@ -54,10 +54,10 @@ type Option struct {
 // Values holds options by their dotted keys. It marshals to canonical JSON.
 type Values map[string]any
 
-// OptionError is a fault in a config that lies with one key of a component.
+// OptionError is a fault in a config that lies with one key of a component, or with the whole if Key is empty.
 type OptionError struct{ Key, Reason string }
 
-func (e *OptionError) Error() string { return e.Key + ": " + e.Reason }
+func (e *OptionError) Error() string { return strings.TrimPrefix(e.Key+": "+e.Reason, ": ") }
 
 // Option finds an option by its key.
 func (c Component) Option(key string) (Option, bool) {

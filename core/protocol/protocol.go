@@ -60,10 +60,11 @@ type PlanRequest struct {
 	// Options come from [Component.Resolve].
 	Options Values
 	// Inputs names what the host can supply, beside the references that are set in Options:
-	// [Train] and perhaps [Dev] for an engine; [Test], [Output] and perhaps [Baseline] for a metric;
-	// [Clean] for noise.
+	// [Train] and perhaps [Dev] for an engine; [Test], [Output] and perhaps [Baseline], [Train] and
+	// [BaselineTrain] for a metric; [Clean] for noise. A step should read no more of them than it needs.
 	Inputs []string
 	// Referents describes what the corpus and system options that are set refer to, by their keys.
+	// A metric gets [Test], which has no source language if it is references alone.
 	Referents map[string]Referent
 }
 
@@ -84,6 +85,8 @@ const (
 	Model    = "model"    // model folder
 	Output   = "output"   // text file: a system's translation of Test
 	Baseline = "baseline" // text file: the translation of Test to compare Output with
+
+	BaselineTrain = "baseline-train" // corpus: what the system that made Baseline was trained on
 )
 
 // Plan is the work that a [PlanRequest] takes.

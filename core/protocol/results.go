@@ -28,6 +28,24 @@ type Score struct {
 	PValue *float64 `json:"p_value,omitempty"`
 	// LowerIsBetter is set by error rates.
 	LowerIsBetter bool `json:"lower_is_better,omitempty"`
+	// Decimals is how many to show, if not 2.
+	Decimals  int        `json:"decimals,omitempty"`
+	Breakdown *Breakdown `json:"breakdown,omitempty"`
+}
+
+// Breakdown is a score on parts of a test set.
+type Breakdown struct {
+	By    string `json:"by"`   // what tells the parts apart, such as "source length"
+	Unit  string `json:"unit"` // what they count, such as "lines"
+	Bands []Band `json:"bands"`
+}
+
+// Band is one part of a [Breakdown].
+type Band struct {
+	Label string  `json:"label"` // such as "10-19"
+	From  int     `json:"from"`  // its lower end, by which bands are ordered
+	Count int     `json:"count"`
+	Score float64 `json:"score"`
 }
 
 // ReadScore reads the result of a metric's step from its folder.

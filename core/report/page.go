@@ -26,7 +26,7 @@ type chart struct {
 
 type bar struct {
 	Label                 string
-	Score                 float64
+	Score                 string
 	Colour                int // by engine
 	Length, Low, Interval float64
 }
@@ -49,6 +49,7 @@ func (r *Report) HTML() ([]byte, error) {
 		"longest": func() []Time { return times[:min(len(times), maxTimes)] },
 		"total":   func() float64 { return total },
 		"share":   func(seconds float64) float64 { return percent(seconds, times[0].Seconds) },
+		"fixed":   fixed,
 		"span":    span,
 		"verdict": verdict,
 		"pvalue":  func(p *float64) string { return fmt.Sprintf("%.3f", *p) },
@@ -104,7 +105,7 @@ func newChart(t *TestSet, c Column, engines []string) chart {
 		if row == nil {
 			continue
 		}
-		b := bar{Label: entry.Label, Score: row.Score, Colour: slices.Index(engines, row.Engine) % colours, Length: percent(row.Score, result.End)}
+		b := bar{Label: entry.Label, Score: row.Shown(), Colour: slices.Index(engines, row.Engine) % colours, Length: percent(row.Score, result.End)}
 		if row.CI != nil {
 			b.Low, b.Interval = percent(row.CI[0], result.End), percent(row.CI[1]-row.CI[0], result.End)
 		}

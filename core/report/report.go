@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tandem-mt/tandem/core/protocol"
 )
 
 const (
@@ -22,6 +24,8 @@ type Report struct {
 	Title      string
 	Tests      []*TestSet
 	Selections []Selection
+	Leaks      []Leak
+	Unsearched []string // systems that learned from a model folder
 	Failures   []Failure
 	Unfinished int // steps that neither ran nor failed
 	Times      []Time
@@ -31,6 +35,7 @@ type Report struct {
 type TestSet struct {
 	Name, Source, Target string
 	Lines                int
+	ReferencesAlone      bool
 	Entries              []*Entry
 	Samples              []Sample
 }
@@ -69,6 +74,11 @@ type Row struct {
 	Target        string   `json:"target"`
 	Output        string   `json:"output"`
 	Format        int      `json:"format"`
+
+	Leakage    *Leakage            `json:"leakage"`
+	DevLeakage *Leakage            `json:"dev_leakage"`
+	Breakdown  *protocol.Breakdown `json:"breakdown"`
+	Decimals   int                 `json:"-"` // to show; 0 means 2
 }
 
 // Variant names a system and its swept values.
@@ -93,6 +103,7 @@ func (r Row) Significant() bool { return r.PValue != nil && *r.PValue < signific
 // Selection is the outcome of a select.
 type Selection struct {
 	Label, Metric string
+	Decimals      int
 	Candidates    []Candidate
 }
 
@@ -141,8 +152,14 @@ func (r *Report) TSV() ([]byte, error) {
 		}
 		return strconv.FormatFloat(*x, 'f', -1, 64)
 	}
+	leaked := func(l *Leakage) string {
+		if l == nil {
+			return ""
+		}
+		return strconv.Itoa(l.Either)
+	}
 	records := [][]string{{"system", "params", "test", "metric", "score", "ci", "p_value", "signature", "name", "lower_is_better",
-		"baseline", "delta", "tuned_on_test", "selected", "engine", "source", "target", "output", "format"}}
+		"baseline", "delta", "tuned_on_test", "selected", "engine", "source", "target", "output", "format", "leakage", "dev_leakage"}}
 	for _, row := range r.Rows() {
 		var ci, baseline string
 		if row.CI != nil {
@@ -154,7 +171,7 @@ func (r *Report) TSV() ([]byte, error) {
 		records = append(records, []string{cell(row.System), cell(row.ParamText), cell(row.Test), cell(row.Metric),
 			number(&row.Score), ci, number(row.PValue), cell(row.Signature), cell(row.Name), strconv.FormatBool(row.LowerIsBetter),
 			cell(baseline), number(row.Delta), strconv.FormatBool(row.TunedOnTest), strconv.FormatBool(row.Selected),
-			cell(row.Engine), cell(row.Source), cell(row.Target), cell(row.Output), strconv.Itoa(row.Format)})
+			cell(row.Engine), cell(row.Source), cell(row.Target), cell(row.Output), strconv.Itoa(row.Format), leaked(row.Leakage), leaked(row.DevLeakage)})
 	}
 	var out bytes.Buffer
 	writer := csv.NewWriter(&out)

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -19,12 +21,24 @@ func plain(text string) string {
 	}, text)
 }
 
+const maxDecimals = 10
+
+// fixed writes a number with a metric's decimals, of which 0 means 2.
+func fixed(x float64, decimals int) string {
+	return strconv.FormatFloat(x, 'f', min(max(cmp.Or(decimals, 2), 0), maxDecimals), 64)
+}
+
+func (r Row) number(x float64) string { return fixed(x, r.Decimals) }
+
+// Shown returns the score as it is shown.
+func (r Row) Shown() string { return r.number(r.Score) }
+
 // Margin returns half the width of the confidence interval, after a ±.
 func (r Row) Margin() string {
 	if r.CI == nil {
 		return ""
 	}
-	return fmt.Sprintf("±%.2f", (r.CI[1]-r.CI[0])/2)
+	return "±" + r.number((r.CI[1]-r.CI[0])/2)
 }
 
 // Change returns the difference to the baseline, with a star if it is significant.
@@ -34,10 +48,15 @@ func (r Row) Change() string {
 		return "base"
 	case r.Delta == nil:
 		return ""
-	case r.Significant():
-		return fmt.Sprintf("%+.2f*", *r.Delta)
 	}
-	return fmt.Sprintf("%+.2f", *r.Delta)
+	change := r.number(*r.Delta)
+	if change[0] != '-' {
+		change = "+" + change
+	}
+	if r.Significant() {
+		change += "*"
+	}
+	return change
 }
 
 // Notes returns what a reader must know about an entry's scores.
@@ -59,15 +78,24 @@ func (r *Report) Table() string {
 		if len(test.Columns()) > 0 {
 			blocks = append(blocks, test.table())
 		}
+		for _, grid := range test.Breakdowns() {
+			blocks = append(blocks, grid.text())
+		}
 	}
 	for _, selection := range r.Selections {
 		cells := [][]string{{selection.Label, selection.Metric + " on dev", ""}}
 		for _, c := range selection.Candidates {
-			cells = append(cells, []string{c.Label, fmt.Sprintf("%.2f", c.Score), map[bool]string{true: "selected"}[c.Winner]})
+			cells = append(cells, []string{c.Label, fixed(c.Score, selection.Decimals), map[bool]string{true: "selected"}[c.Winner]})
 		}
 		blocks = append(blocks, align(cells, []bool{false, true, false}))
 	}
+	if grid := r.LeakGrid(); grid != nil {
+		blocks = append(blocks, grid.text())
+	}
 	var legend strings.Builder
+	for _, note := range r.LeakNotes() {
+		fmt.Fprintln(&legend, plain(note))
+	}
 	rows := r.Rows()
 	if slices.ContainsFunc(rows, func(row Row) bool { return row.CI != nil }) {
 		legend.WriteString("±  95% confidence interval\n")
@@ -99,7 +127,7 @@ func (t *TestSet) table() string {
 		for _, c := range columns {
 			score, margin, change := "-", "", ""
 			if row := entry.Row(c.Metric); row != nil {
-				score, margin, change = fmt.Sprintf("%.2f", row.Score), row.Margin(), row.Change()
+				score, margin, change = row.Shown(), row.Margin(), row.Change()
 			}
 			if line = append(line, score, margin); !strings.HasSuffix(change, "*") {
 				change += " "

@@ -26,7 +26,11 @@ type Files struct {
 	ReferenceColumns int
 	// Systems, if empty, means Stdin: a column for each system if all lines have as many tabs,
 	// and otherwise one system.
-	Systems  []string
+	Systems []string
+	// Given holds the texts among those named that are in memory, and no files.
+	Given map[string][]string
+	// Keep, if not nil, says for each line whether it is scored.
+	Keep     []bool
 	Encoding encoding.Encoding // nil means UTF-8
 	Stdin    io.Reader
 	Log      *slog.Logger // may be nil
@@ -99,26 +103,29 @@ func Open(files Files) (_ *Reader, err error) {
 
 func (r *Reader) open(path string) (*file, error) {
 	in, name := r.files.Stdin, "standard input"
-	if path != corpus.Stdin {
+	lines, given := r.files.Given[path]
+	if given {
+		in, name = strings.NewReader(strings.Join(lines, "\n")+"\n"), path
+	} else if path != corpus.Stdin {
 		opened, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
 		in, name, r.closers = opened, path, append(r.closers, opened)
 	}
-	if r.files.Encoding != nil {
+	if r.files.Encoding != nil && !given {
 		plain, err := corpus.Decompress(in)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		in, r.closers = r.files.Encoding.NewDecoder().Reader(plain), append(r.closers, plain)
 	}
-	lines, err := corpus.NewReader(in, name)
+	reader, err := corpus.NewReader(in, name)
 	if err != nil {
 		return nil, err
 	}
-	r.closers = append(r.closers, lines)
-	return &file{lines: lines, columns: 1}, nil
+	r.closers = append(r.closers, reader)
+	return &file{lines: reader, columns: 1}, nil
 }
 
 // detectColumns reads on for as long as the text may be a table. Tabs that end a line are trailing
@@ -168,11 +175,45 @@ func (r *Reader) Pieces() iter.Seq2[eval.Corpus, error] {
 				yield(eval.Corpus{}, countError(all))
 				return
 			}
-			if size == 0 || !yield(r.piece(texts), nil) {
+			if r.drop(texts, done); size == 0 || len(texts[0]) > 0 && !yield(r.piece(texts), nil) {
 				return
 			}
 		}
 	}
+}
+
+// drop removes the lines that are not to be scored from texts, which follow the first done lines.
+func (r *Reader) drop(texts [][]string, done int) {
+	if r.files.Keep == nil {
+		return
+	}
+	for t, lines := range texts {
+		texts[t] = nil
+		for i, line := range lines {
+			if done+i >= len(r.files.Keep) || r.files.Keep[done+i] {
+				texts[t] = append(texts[t], line)
+			}
+		}
+	}
+}
+
+// All returns the whole corpus.
+func (r *Reader) All() (all eval.Corpus, _ error) {
+	for piece, err := range r.Pieces() {
+		if err != nil {
+			return all, err
+		} else if all.References == nil {
+			all.References, all.Systems = make([][]string, len(piece.References)), make([][]string, len(piece.Systems))
+		}
+		all.Source = append(all.Source, piece.Source...)
+		for i, lines := range piece.References {
+			all.References[i] = append(all.References[i], lines...)
+		}
+		for i, lines := range piece.Systems {
+			all.Systems[i] = append(all.Systems[i], lines...)
+		}
+	}
+	return all, nil
 }
 
 func (r *Reader) piece(texts [][]string) eval.Corpus {

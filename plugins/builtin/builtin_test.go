@@ -1,9 +1,11 @@
 package builtin
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tandem-mt/tandem/core/corpus"
@@ -34,9 +36,13 @@ func readLines(t *testing.T, dir, name string) []string {
 }
 
 func plan(t *testing.T, kind protocol.Kind, name string, options protocol.Values, inputs ...string) (protocol.Plan, error) {
+	with := germanEnglish // the languages of a second corpus are its name, if that is a pair
+	if source, target, isPair := strings.Cut(fmt.Sprint(options["with"]), "-"); isPair {
+		with = sdk.Languages{Source: source, Target: target}
+	}
 	return sdk.NewService(Components()...).Plan(t.Context(),
 		protocol.PlanRequest{Kind: kind, Component: name, Languages: germanEnglish, Options: options, Inputs: inputs,
-			Referents: map[string]sdk.Referent{"with": {Languages: sdk.Languages{Source: "fr", Target: "de"}}}})
+			Referents: map[string]sdk.Referent{"with": {Languages: with}}})
 }
 
 // runSteps plans a component and runs its steps as a host would. It returns the folder of the last.
@@ -70,6 +76,9 @@ func TestOptionsHaveHelpAndValidDefaults(t *testing.T) {
 			if option.Type.IsReference() {
 				given[option.Key] = "other"
 			}
+		}
+		if with, ok := map[string]string{"wrong-language-source": "fr-en", "wrong-language-target": "de-fr"}[c.Name]; ok {
+			given["with"] = with
 		}
 		_, err := plan(t, c.Kind, c.Name, given, sdk.Train, sdk.Dev)
 		must(t, err)

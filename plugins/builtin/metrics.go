@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tandem-mt/tandem/eval"
@@ -8,20 +9,35 @@ import (
 )
 
 func metrics() []sdk.Component {
-	r := resampled{Bootstrap: eval.DefaultBootstrap()}
+	r := resampled{Bootstrap: eval.DefaultBootstrap(), Lengths: eval.Bands{10, 20, 30, 40, 50}}
 	return []sdk.Component{
 		sdk.NewMetric("bleu", "word n-gram precision with a brevity penalty", bleu{eval.DefaultBLEUOptions(), r}),
 		sdk.NewMetric("chrf", "F-score of character n-grams", chrf{eval.DefaultChrFOptions(), r}),
 		sdk.NewMetric("ter", "translation edit rate; lower is better", ter{eval.DefaultTEROptions(), r}),
-		sdk.NewMetric("copy", "percentage of translations that equal their source", copyRate{r}),
-		sdk.NewMetric("near-copy", "percentage of translations closer to their source than to a reference", nearCopyRate{r}),
+		sdk.NewMetric("meteor-lite", "words matched by form or stem; not comparable with METEOR", meteorLite{r}),
+		sdk.NewMetric("copy", "percentage of translations that equal their source", copyRate{resampled: r}),
+		sdk.NewMetric("near-copy", "percentage of translations closer to their source than to a reference", nearCopyRate{resampled: r}),
 		sdk.NewMetric("length-ratio", "length of the output over that of the references", lengthRatio{r}),
+		sdk.NewMetric("wrong-language", "percentage of translations that are not in the language of the references", wrongLanguage{r}),
+		sdk.NewMetric("oov-tokens", "percentage of the test set's running words that the training corpus lacks", oov{false, "source", trained{r}}),
+		sdk.NewMetric("oov-types", "percentage of the test set's different words that the training corpus lacks", oov{true, "source", trained{r}}),
+		sdk.NewMetric("word-accuracy", "F-measure of words, also by their frequency in the training corpus",
+			wordAccuracy{eval.Bands{1, 2, 5, 10, 100, 1000}, trained{r}}),
 	}
 }
 
 // resampled scores with any metric of package eval, and bootstraps the interval and the p-value.
 type resampled struct {
 	Bootstrap eval.Sampling `toml:"bootstrap"`
+	ByLength  bool          `toml:"by_length" help:"also score the lines in each band of lengths"`
+	Lengths   eval.Bands    `toml:"lengths" min:"1" max:"1000000" help:"the source lengths, in words, at which a new band starts"`
+}
+
+func (r resampled) Check() error {
+	if err := r.Lengths.Check(); err != nil {
+		return &sdk.OptionError{Key: "lengths", Reason: err.Error()}
+	}
+	return nil
 }
 
 func (r resampled) score(ctx context.Context, metric eval.Metric, e sdk.Evaluation) (sdk.Score, error) {
@@ -33,6 +49,11 @@ func (r resampled) score(ctx context.Context, metric eval.Metric, e sdk.Evaluati
 	if err != nil {
 		return sdk.Score{}, err
 	}
+	return r.estimate(ctx, metric, tables, e)
+}
+
+// estimate scores the last of the tables, and tests it against the first if there is a baseline.
+func (r resampled) estimate(ctx context.Context, metric eval.Metric, tables []*eval.Table, e sdk.Evaluation) (sdk.Score, error) {
 	estimates, err := eval.Bootstrap(ctx, r.Bootstrap, tables...)
 	if err != nil {
 		return sdk.Score{}, err
@@ -42,6 +63,11 @@ func (r resampled) score(ctx context.Context, metric eval.Metric, e sdk.Evaluati
 		CI: &[2]float64{max(0, own.Mean-own.CI), own.Mean + own.CI}, LowerIsBetter: metric.Info().LowerIsBetter}
 	if e.Baseline != nil {
 		score.PValue = &own.PValue
+	}
+	if table := tables[len(tables)-1]; r.ByLength && e.Source != nil {
+		score.Breakdown = breakdown("source length", "lines", table.ByLength(r.Lengths, e.Source, e.Languages.Source))
+	} else if r.ByLength {
+		score.Breakdown = breakdown("reference length", "lines", table.ByLength(r.Lengths, e.References[0], e.Languages.Target))
 	}
 	return score, nil
 }
@@ -53,7 +79,7 @@ type bleu struct {
 
 func (m bleu) Check() error {
 	_, err := eval.NewBLEU(m.BLEUOptions)
-	return err
+	return cmp.Or(err, m.resampled.Check())
 }
 
 func (m bleu) Score(ctx context.Context, e sdk.Evaluation) (sdk.Score, error) {
@@ -72,7 +98,7 @@ type chrf struct {
 
 func (m chrf) Check() error {
 	_, err := eval.NewChrF(m.ChrFOptions)
-	return err
+	return cmp.Or(err, m.resampled.Check())
 }
 
 func (m chrf) Score(ctx context.Context, e sdk.Evaluation) (sdk.Score, error) {
@@ -92,20 +118,8 @@ func (m ter) Score(ctx context.Context, e sdk.Evaluation) (sdk.Score, error) {
 	return m.score(ctx, eval.NewTER(m.TEROptions), e)
 }
 
-type copyRate struct{ resampled }
+type meteorLite struct{ resampled }
 
-func (m copyRate) Score(ctx context.Context, e sdk.Evaluation) (sdk.Score, error) {
-	return m.score(ctx, eval.Copy{}, e)
-}
-
-type nearCopyRate struct{ resampled }
-
-func (m nearCopyRate) Score(ctx context.Context, e sdk.Evaluation) (sdk.Score, error) {
-	return m.score(ctx, eval.NearCopy{}, e)
-}
-
-type lengthRatio struct{ resampled }
-
-func (m lengthRatio) Score(ctx context.Context, e sdk.Evaluation) (sdk.Score, error) {
-	return m.score(ctx, eval.NewLengthRatio(e.Languages.Target), e)
+func (m meteorLite) Score(ctx context.Context, e sdk.Evaluation) (sdk.Score, error) {
+	return m.score(ctx, eval.NewMeteorLite(e.Languages.Target), e)
 }

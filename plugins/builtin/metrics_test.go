@@ -71,3 +71,27 @@ func TestChrFWithoutOrdersIsRefusedWhenPlanned(t *testing.T) {
 		t.Error("no error")
 	}
 }
+
+func TestOOVJudgesTheBaselineByItsOwnCorpus(t *testing.T) {
+	file := func(lines []string) string { return textFile(t, slices.Repeat(lines, 20)...) }
+	score, err := protocol.ReadScore(runSteps(t, protocol.Metric, "oov-tokens", nil, map[string]sdk.Input{
+		protocol.Test: {Source: file(sources), Target: file(references)}, protocol.Output: {Path: file(outputs)}, protocol.Baseline: {Path: file(outputs)},
+		protocol.Train: {Source: file(sources[:2])}, protocol.BaselineTrain: {Source: file(sources)},
+	}))
+	must(t, err)
+	if want := 400.0 / 19; math.Abs(score.Score-want) > 1e-9 || *score.PValue > 0.01 { // eine, frau, liest and buch
+		t.Errorf("got %v with p = %v, want %v", score.Score, *score.PValue, want)
+	}
+}
+
+func TestOnlyMetricsThatNeedItReadTheTrainingCorpus(t *testing.T) {
+	for metric, want := range map[string]bool{"bleu": false, "wrong-language": false, "oov-types": true, "word-accuracy": true} {
+		planned, err := plan(t, protocol.Metric, metric, nil, protocol.Train)
+		if must(t, err); slices.Contains(planned.Steps[0].Inputs, protocol.Train) != want {
+			t.Errorf("%s reads %v", metric, planned.Steps[0].Inputs)
+		}
+		if _, err := plan(t, protocol.Metric, metric, protocol.Values{"lengths": []any{5, 5}}, protocol.Train); err == nil {
+			t.Errorf("%s takes lengths that do not rise", metric)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/tandem-mt/tandem/core/protocol"
 )
@@ -18,6 +19,13 @@ type Metric interface {
 	Score(ctx context.Context, e Evaluation) (Score, error)
 }
 
+// TrainingMetric is a [Metric] that also reads the corpus that a system was trained on.
+// It scores again when that corpus changes, and is refused for a system that has none.
+type TrainingMetric interface {
+	Metric
+	ReadsTraining()
+}
+
 // Evaluation is a system's translation of a test set. Its texts have the same number of lines, at least one.
 type Evaluation struct {
 	Languages  Languages
@@ -25,14 +33,25 @@ type Evaluation struct {
 	References [][]string // one or more whole translations
 	Output     []string
 	Baseline   []string // the output to test against, or nil
-	Log        *slog.Logger
+	// Train and BaselineTrain are the corpora behind Output and Baseline. Only a [TrainingMetric] gets them.
+	Train, BaselineTrain Input
+	Log                  *slog.Logger
 }
 
 // NewMetric declares a metric.
 func NewMetric(name, help string, defaults Metric) Component {
 	c := newComponent(protocol.Metric, name, help, defaults)
-	c.plan, c.run = planOneStep("score"), score
+	c.plan, c.run = planScore, score
 	return c
+}
+
+func planScore(metric any, request protocol.PlanRequest) (protocol.Plan, error) {
+	if _, reads := metric.(TrainingMetric); !reads {
+		request.Inputs = slices.DeleteFunc(request.Inputs, func(name string) bool { return name == Train || name == protocol.BaselineTrain })
+	} else if !slices.Contains(request.Inputs, Train) {
+		return protocol.Plan{}, &OptionError{Reason: request.Component + " needs the training corpus, and a system has no train; give it one, or metrics of its own"}
+	}
+	return planOneStep("score")(metric, request)
 }
 
 func score(ctx context.Context, metric any, job *Job) error {
@@ -53,7 +72,7 @@ func score(ctx context.Context, metric any, job *Job) error {
 }
 
 func readEvaluation(job *Job) (e Evaluation, err error) {
-	e = Evaluation{Languages: job.Languages, Log: job.Log}
+	e = Evaluation{Languages: job.Languages, Train: job.Inputs[Train], BaselineTrain: job.Inputs[protocol.BaselineTrain], Log: job.Log}
 	test, output := job.Inputs[protocol.Test], job.Inputs[protocol.Output].Path
 	if e.Output, err = ReadLines(output); err != nil {
 		return e, err

@@ -35,6 +35,10 @@ type (
 	Feature = protocol.Feature
 	// Score is a metric's verdict.
 	Score = protocol.Score
+	// Breakdown is a score on parts of a test set.
+	Breakdown = protocol.Breakdown
+	// Band is one of those parts.
+	Band = protocol.Band
 	// OptionError blames one key, so that the host can point at its line in the config.
 	OptionError = protocol.OptionError
 )
@@ -44,6 +48,7 @@ const (
 	Train = protocol.Train // an engine's training corpus
 	Dev   = protocol.Dev   // its development corpus, if the config names one
 	Clean = protocol.Clean // the corpus to add noise to
+	Test  = protocol.Test  // a metric's test set, among [Setup.Referents]
 )
 
 // Corpus is the type of an option that names a corpus. A step finds it among its inputs, under the option's key.

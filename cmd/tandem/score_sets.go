@@ -193,7 +193,8 @@ func (o *scoreOptions) useTestSets(ctx context.Context) error {
 		texts, keep, err := o.sets.read(name, data, append([]datasets.Field{data.Source}, data.References...))
 		if err != nil {
 			return err
-		} else if joined == nil {
+		}
+		if joined == nil {
 			joined = make([][]string, len(texts))
 		} else if len(joined) != len(texts) {
 			return usageError{fmt.Errorf("the test sets %s differ in their numbers of references", o.sets.names)}

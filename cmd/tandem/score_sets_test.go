@@ -22,6 +22,8 @@ func TestNamedSetsMatchSacreBLEU(t *testing.T) {
 		"wmt19/raw/sgm/newstest2019-ende-ref.de.sgm":                      "newstest2019-ende-ref.de.sgm",
 		"wmt22/raw/wmt22-news-systems-1.1/xml/wmttest2022.liv-en.all.xml": "wmttest2022.liv-en.all.xml.gz",
 		"wmt19/raw/wmt19.test.tgz":                                        "sample-hyp.xml", // any file keeps sacreBLEU from downloading
+		"wmt21/AB/raw/wmt21_AB.test.tgz":                                  "sample-hyp.xml",
+		"wmt21/AB/raw/test/newstest2021.de-en.xml":                        "sample-src-multirefs.xml",
 		"wmt22/raw/wmt22.v1.1.tar.gz":                                     "sample-hyp.xml",
 	} {
 		lines, err := corpus.ReadLines(fixture.Shared(t, "data/formats/"+from))
@@ -42,10 +44,11 @@ func TestNamedSetsMatchSacreBLEU(t *testing.T) {
 		}
 		return strings.ReplaceAll(string(out), "+tandem", "")
 	}
-	output := run("", "tandem", "score", "-t", "wmt22", "-l", "liv-en", "--echo", "NiuTrans")
-	for _, line := range []string{
-		"-t wmt19 -l en-de --echo all", "-t wmt22 -l liv-en --echo all -ol non-liv", "-t wmt22 -l liv-en --list",
-		"-t wmt22 -l liv-en -m bleu chrf -w 4 -d", "-t wmt22 -l liv-en -ol en -w 4",
+	livonian := run("", "tandem", "score", "-t", "wmt22", "-l", "liv-en", "--echo", "NiuTrans")
+	source := run("", "tandem", "score", "-t", "wmt21/AB", "-l", "de-en", "--echo", "src")
+	for line, output := range map[string]string{
+		"-t wmt19 -l en-de --echo all -ol non-de": "", "-t wmt22 -l liv-en --echo all": "", "-t wmt22 -l liv-en --list": "",
+		"-t wmt22 -l liv-en -w 4": livonian, "-t wmt21/AB -l de-en -m bleu chrf -w 4 -d": source, "-t wmt21/AB -l de-en -ol en -w 4": source,
 	} {
 		args := strings.Fields(line)
 		if got, want := run(output, append([]string{"tandem", "score"}, args...)...), run(output, append([]string{peer}, args...)...); got != want {

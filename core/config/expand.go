@@ -234,7 +234,8 @@ func (e *expander) eachMatch(v Variant, yield func(*Variant) error) error {
 		return err
 	} else if len(names) == 0 {
 		return yield(&v)
-	} else if e.matches[v.Item] == nil {
+	}
+	if e.matches[v.Item] == nil {
 		e.matches[v.Item] = &Axis{Owner: v.Item, Key: "name"}
 	}
 	axis, params := e.matches[v.Item], v.Params

@@ -154,7 +154,7 @@ func (g *gatherer) entry(set *report.TestSet, system *plan.System, test *plan.Te
 		row := report.Row{Variant: variant(system.Variant), Test: test.Name, Metric: planned.Metric, Score: score.Score, CI: score.CI,
 			Signature: score.Signature, Name: score.Name, LowerIsBetter: score.LowerIsBetter, TunedOnTest: leakage.Tuned(), Selected: g.selected[system],
 			Engine: system.Engine(), Source: set.Source, Target: set.Target, Output: g.layout.translations[test], Format: report.Format,
-			Decimals: score.Decimals, Breakdown: score.Breakdown, Leakage: leakage, DevLeakage: devLeakage}
+			Ideal: score.Ideal, Decimals: score.Decimals, Breakdown: score.Breakdown, Leakage: leakage, DevLeakage: devLeakage}
 		g.compare(&row, system, planned)
 		entry.Rows = append(entry.Rows, row)
 	}

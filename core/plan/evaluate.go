@@ -246,7 +246,7 @@ func choose(_ context.Context, task protocol.Task, _ protocol.Monitor) error {
 		if err != nil {
 			return err
 		}
-		if i == 0 || score.Score != best.Score && score.LowerIsBetter == (score.Score < best.Score) {
+		if i == 0 || score.Beats(best.Score) {
 			winner, best = i, score
 		}
 	}

@@ -41,7 +41,8 @@ func (b *builder) named(v *config.Variant, codes []string) (texts []*text, _ err
 			data, err := open()
 			if err != nil {
 				return err
-			} else if i == 0 {
+			}
+			if i == 0 {
 				return data.Source.Each(emit)
 			} else if i > len(data.References) {
 				return fmt.Errorf("%s has %d of its %d references", name, len(data.References), set.References())

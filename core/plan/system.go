@@ -29,9 +29,9 @@ func (s *System) Engine() string { return s.use.Name }
 func (s *System) Languages() protocol.Languages { return s.use.languages }
 
 var (
-	languageCode = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,34}$`)
+	languageCode = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 	language     = config.Type{Want: `a language code, such as "de" or "pt-BR"`,
-		Accepts: func(v any) bool { s, _ := v.(string); return languageCode.MatchString(s) }}
+		Accepts: func(v any) bool { s, _ := v.(string); return len(s) <= 35 && languageCode.MatchString(s) }}
 
 	// systemKeys are the keys of a system that the host reads. The rest are the engine's.
 	systemKeys = config.Schema{"engine": config.Text, "source": language, "target": language, "seed": config.Natural,

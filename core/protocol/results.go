@@ -3,6 +3,7 @@ package protocol
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 )
@@ -28,9 +29,22 @@ type Score struct {
 	PValue *float64 `json:"p_value,omitempty"`
 	// LowerIsBetter is set by error rates.
 	LowerIsBetter bool `json:"lower_is_better,omitempty"`
+	// Ideal, if set, is the best score, as 1 is of a ratio: closer is better.
+	Ideal *float64 `json:"ideal,omitempty"`
 	// Decimals is how many to show, if not 2.
 	Decimals  int        `json:"decimals,omitempty"`
 	Breakdown *Breakdown `json:"breakdown,omitempty"`
+}
+
+// Beats reports whether the score is better than another by the same metric.
+func (s Score) Beats(other float64) bool {
+	switch {
+	case s.Ideal != nil:
+		return math.Abs(s.Score-*s.Ideal) < math.Abs(other-*s.Ideal)
+	case s.LowerIsBetter:
+		return s.Score < other
+	}
+	return s.Score > other
 }
 
 // Breakdown is a score on parts of a test set.

@@ -9,6 +9,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/tandem-mt/tandem/core/protocol"
 )
 
 // maxTimes is the number of steps whose times the page lists.
@@ -81,7 +83,7 @@ func verdict(row *Row) string {
 	switch {
 	case !row.Significant() || row.Delta == nil || *row.Delta == 0:
 		return "same"
-	case *row.Delta < 0 == row.LowerIsBetter:
+	case protocol.Score{Score: row.Score, LowerIsBetter: row.LowerIsBetter, Ideal: row.Ideal}.Beats(row.Score - *row.Delta):
 		return "better"
 	}
 	return "worse"

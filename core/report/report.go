@@ -78,6 +78,7 @@ type Row struct {
 	Leakage    *Leakage            `json:"leakage"`
 	DevLeakage *Leakage            `json:"dev_leakage"`
 	Breakdown  *protocol.Breakdown `json:"breakdown"`
+	Ideal      *float64            `json:"ideal,omitempty"`
 	Decimals   int                 `json:"-"` // to show; 0 means 2
 }
 

@@ -37,7 +37,7 @@ type lengthRatio struct{ resampled }
 
 func (m lengthRatio) Score(ctx context.Context, e sdk.Evaluation) (sdk.Score, error) {
 	score, err := m.score(ctx, eval.NewLengthRatio(e.Languages.Target), e)
-	score.Decimals = 3
+	score.Decimals, score.Ideal = 3, new(1.0)
 	return score, err
 }
 

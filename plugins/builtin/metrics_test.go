@@ -95,3 +95,9 @@ func TestOnlyMetricsThatNeedItReadTheTrainingCorpus(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBestLengthRatioIsTheNearestToOne(t *testing.T) {
+	if score := scoreOf(t, "length-ratio", nil, nil); !score.Beats(1.2) || !score.Beats(0.9) || score.Beats(1.01) {
+		t.Errorf("got %+v", score)
+	}
+}

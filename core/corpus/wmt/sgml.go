@@ -27,8 +27,8 @@ type sgml struct {
 
 func parseSGML(text string, unescape bool) (*Set, error) {
 	p := &sgml{labels: map[string][]string{}, documents: map[*Text][]string{},
-		tag:        regexp.MustCompile(`(?i)<!--(?s:.*?)-->|<(/?(?:srcset|refset|tstset)|doc|seg)(\s[^<>]*?)?(/?)>`),
-		segmentEnd: regexp.MustCompile(`(?i)</seg\s*>|<seg\s+id\b`),
+		tag:        regexp.MustCompile(`(?i)<!--(?s:.*?)(?:-->|$)|<(/?(?:srcset|refset|tstset|seg)|doc)\b([^<>]*?)(/?)>`),
+		segmentEnd: regexp.MustCompile(`(?i)</seg\s*>|<seg[\s\pZ]+id\b`),
 		attribute:  regexp.MustCompile(`(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))`)}
 	rest := text
 	fail := func(reason string) (*Set, error) {
@@ -51,6 +51,8 @@ func parseSGML(text string, unescape bool) (*Set, error) {
 				return fail(fmt.Sprintf("the file has more than %d translations", maxTexts))
 			}
 			p.startDocument(p.attributes(attributes))
+		case "/seg":
+			return fail("a </seg> has no <seg>")
 		case "seg":
 			var segment string
 			if end := p.segmentEnd.FindStringIndex(rest); p.current == nil {

@@ -33,6 +33,8 @@ var samples = []struct{ text, want string }{
 		<hyp system="S" lang="en"><p><seg id="10">10</seg></p></hyp></doc>
 		<doc id="2" testsuite="x"><src lang="de"><p><seg id="1">nein</seg></p></src></doc></collection></dataset>`,
 		`src::de 2-0["zwei <" "zehn"], ref:A:en 2-0["two" "ten"], hyp:S:en 2-1["" "10"]`},
+	{"<srcset><doc docid=1><seg\u00a0id=1>a</seg></srcset>", `src:: 1-0["a"]`},
+	{"<srcset><doc docid=1>\nseg id=1>a</seg></srcset>", "line 2: a </seg> has no <seg>"},
 	{"one line\n", "not a test set"},
 	{"<dataset></dataset>", "no segments"},
 	{"<dataset>\n<doc><src>", "line 2: invalid XML"},

@@ -79,7 +79,8 @@ func (s *Set) index(d *xmlDocument) error {
 		t := s.Texts[i]
 		if i > maxTexts {
 			return fmt.Errorf("the file has more than %d translations", maxTexts)
-		} else if role != Output && part.Language != t.Language {
+		}
+		if role != Output && part.Language != t.Language {
 			return fmt.Errorf("document %q has a <%s> in %q, and an earlier one is in %q", d.ID, role, part.Language, t.Language)
 		} else if d.lines[t] == nil {
 			d.lines[t] = map[int]string{}

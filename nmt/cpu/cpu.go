@@ -67,14 +67,20 @@ func New(instructionSet string, precision Precision, threads func() int) (*Backe
 // String names the instruction set and the precision in use.
 func (b *Backend) String() string { return b.simd.Name + " " + string(b.precision) }
 
-// rowBlock is the number of rows in a task. It fixes the order of sums across rows.
+// rowBlock is the number of rows that are summed together. It fixes the order of sums across rows.
 const rowBlock = 64
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
+// eachBlock cuts [0, n) into tasks of the given size.
+func (b *Backend) eachBlock(n, size int, do func(w *worker, from, to int)) {
+	b.pool.run(ceilDiv(n, size), func(w *worker, task int) { do(w, task*size, min((task+1)*size, n)) })
+}
+
 func (b *Backend) eachRow(rows int, do func(w *worker, i int)) {
-	b.pool.run(ceilDiv(rows, rowBlock), func(w *worker, block int) {
-		for i := block * rowBlock; i < min((block+1)*rowBlock, rows); i++ {
+	const fewest, tasks = 8, 32
+	b.eachBlock(rows, max(fewest, min(rowBlock, rows/tasks)), func(w *worker, from, to int) {
+		for i := from; i < to; i++ {
 			do(w, i)
 		}
 	})
@@ -85,12 +91,12 @@ func (b *Backend) eachRow(rows int, do func(w *worker, i int)) {
 func (b *Backend) sumRows(rows, width int, do func(sum []float32, i int)) []float32 {
 	blocks := ceilDiv(rows, rowBlock)
 	sums := view[float32]{grow(&b.partials, blocks*width), blocks, width, width}
-	b.eachRow(rows, func(_ *worker, i int) {
-		sum := sums.row(i / rowBlock)
-		if i%rowBlock == 0 {
-			clear(sum)
+	b.eachBlock(rows, rowBlock, func(_ *worker, from, to int) {
+		sum := sums.row(from / rowBlock)
+		clear(sum)
+		for i := from; i < to; i++ {
+			do(sum, i)
 		}
-		do(sum, i)
 	})
 	for block := 1; block < blocks; block++ {
 		b.simd.Axpy(sums.row(0), sums.row(block), 1)

@@ -3,12 +3,7 @@ package cpu
 // This file brings the operands of a product into the forms that the micro-kernels read.
 
 import (
-	"math"
-	"slices"
-	"sync"
-
 	"github.com/tandem-mt/tandem/nmt/internal/simd"
-	"github.com/tandem-mt/tandem/nmt/kernel"
 )
 
 // A transposed A is gathered in pieces, since its long stride would map a strip to a few cache sets.
@@ -95,15 +90,14 @@ func (p *product) packAlong(scratch *[]float32, m view[float32], scales []float3
 	return out
 }
 
-// pack copies a block of B into the worker's panels. It is not for int8.
-func (p *product) pack(w *worker, b block) []float32 {
+// pack copies a block of B into panels. It is not for int8.
+func (p *product) pack(w *worker, panels []float32, b block) {
 	width := p.simd.TileCols
-	panels := grow(&w.packedB, ceilDiv(b.cols, width)*width*b.words)
 	if p.transB {
 		for col := 0; col < b.cols; col += width {
 			p.packPanel(w, panels[col*b.words:], p.b.block(b.j+col, b.k, min(width, b.cols-col), b.depth), nil)
 		}
-		return panels
+		return
 	}
 	from := p.b.block(b.k, b.j, b.depth, b.cols)
 	for word := range b.words {
@@ -111,69 +105,10 @@ func (p *product) pack(w *worker, b block) []float32 {
 			p.packAcross(w, panels[col*b.words+word*width:][:min(width, b.cols-col)], from, word, col)
 		}
 	}
-	return panels
 }
 
 // packPanel makes a panel from the transpose of its columns.
 func (p *product) packPanel(w *worker, panel []float32, columns view[float32], scales []float32) {
 	words := p.packAlong(&w.row, columns, scales, 0)
 	p.simd.Transpose(panel, p.simd.TileCols, words.data, words.stride, words.rows, words.cols)
-}
-
-// packedB is all of a constant B in panels.
-type packedB struct {
-	panels  []float32
-	scales  []float32 // for int8: the unit of each column
-	offsets []float32 // and, as int32, what cancels the offset of A's unsigned bytes
-}
-
-// constant keeps the packed forms of a buffer, which back ends on several goroutines may share.
-type constant struct {
-	lock  sync.Mutex
-	forms map[form]*packedB
-}
-
-type form struct {
-	tileCols  int
-	precision Precision
-	transB    bool
-}
-
-// Constant implements kernel.Backend. The view must be used whole.
-func (*Backend) Constant(weights kernel.Matrix) kernel.Matrix {
-	weights.Buffer = &buffer{floats: weights.Buffer.(*buffer).floats, constant: &constant{forms: map[form]*packedB{}}}
-	return weights
-}
-
-func (c *constant) packedFor(p *product) *packedB {
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	key := form{p.simd.TileCols, p.precision, p.transB}
-	if c.forms[key] == nil && p.precision == Int8 {
-		c.forms[key] = p.quantizeB()
-	} else if c.forms[key] == nil {
-		c.forms[key] = &packedB{panels: p.pack(new(worker), block{depth: p.k, words: ceilDiv(p.k, p.perWord), cols: p.c.cols})}
-	}
-	return c.forms[key]
-}
-
-func (p *product) quantizeB() *packedB {
-	w, n, width, words := new(worker), p.c.cols, p.simd.TileCols, ceilDiv(p.k, p.perWord)
-	out := &packedB{aligned(ceilDiv(n, width) * width * words), aligned(n), aligned(n)}
-	zeroRow := slices.Repeat([]float32{math.Float32frombits(0x80808080)}, words) // as A has it
-	for col := 0; col < n; col += width {
-		cols, panel := min(width, n-col), out.panels[col*words:]
-		columns := view[float32]{grow(&w.packedB, cols*p.k), cols, p.k, p.k}
-		if p.transB {
-			columns = p.b.block(col, 0, cols, p.k)
-		} else {
-			p.simd.Transpose(columns.data, p.k, p.b.data[col:], p.b.stride, p.k, cols)
-		}
-		p.packPanel(w, panel, columns, out.scales[col:])
-		p.tile(out.offsets[col:], 0, w.zeros[:], 0, zeroRow, 0, 1, panel, width, 1, cols, words)
-	}
-	for j, sum := range out.offsets {
-		out.offsets[j] = math.Float32frombits(-math.Float32bits(sum))
-	}
-	return out
 }

@@ -61,7 +61,7 @@ func (b *Backend) Product(in kernel.Product) {
 		p.precision, p.tile, p.perWord = Int8, b.simd.Int8.Tile, 4
 	}
 	if constant != nil {
-		p.packed = constant.packedFor(&p)
+		p.packed = b.packedFor(constant, &p)
 	}
 
 	// With few rows, the time goes into fetching B.
@@ -115,7 +115,8 @@ func (p *product) compute(w *worker, top, bottom, left, right int) {
 				words := ceilDiv(p.k, p.perWord)
 				b.panels, b.panelStride = p.packed.panels[j*words+k/p.perWord*width:], words*width
 			} else {
-				b.panels, b.panelStride = p.pack(w, b), b.words*width
+				b.panels, b.panelStride = grow(&w.packedB, ceilDiv(b.cols, width)*width*b.words), b.words*width
+				p.pack(w, b.panels, b)
 			}
 			for i := top; i < bottom; i += simd.TileRows {
 				rows := min(simd.TileRows, bottom-i)

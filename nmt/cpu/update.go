@@ -9,19 +9,13 @@ import (
 // parameterBlock is the number of parameters in a task.
 const parameterBlock = 1 << 15
 
-func (b *Backend) eachBlock(n int, do func(from, to int)) {
-	b.pool.run(ceilDiv(n, parameterBlock), func(_ *worker, task int) {
-		do(task*parameterBlock, min((task+1)*parameterBlock, n))
-	})
-}
-
 // Clip implements kernel.Backend.
 func (b *Backend) Clip(grad kernel.Matrix, limit float32) {
 	g := shaped(grad, 1, grad.Cols).data
 	squares := grow(&b.partials, ceilDiv(len(g), parameterBlock))
-	b.eachBlock(len(g), func(from, to int) { squares[from/parameterBlock] = b.simd.Deviation(g[from:to], 0) })
+	b.eachBlock(len(g), parameterBlock, func(_ *worker, from, to int) { squares[from/parameterBlock] = b.simd.Deviation(g[from:to], 0) })
 	if norm := float32(math.Sqrt(float64(b.simd.Sum(squares)))); norm > limit {
-		b.eachBlock(len(g), func(from, to int) { b.simd.Affine(g[from:to], g[from:], limit/norm, 0) })
+		b.eachBlock(len(g), parameterBlock, func(_ *worker, from, to int) { b.simd.Affine(g[from:to], g[from:], limit/norm, 0) })
 	}
 }
 
@@ -32,12 +26,12 @@ func (b *Backend) Update(u kernel.Update) {
 	rate, epsilon, share := schedule[0], schedule[1], schedule[2]
 	if u.First.Present() {
 		first, second := shaped(u.First, 1, n).data, shaped(u.Second, 1, n).data
-		b.eachBlock(n, func(i, end int) {
+		b.eachBlock(n, parameterBlock, func(_ *worker, i, end int) {
 			b.simd.Adam(w[i:end], g[i:], first[i:], second[i:], average[i:], rate, 1-u.Beta1, 1-u.Beta2, epsilon, share)
 		})
 		return
 	}
-	b.eachBlock(n, func(i, end int) {
+	b.eachBlock(n, parameterBlock, func(_ *worker, i, end int) {
 		b.simd.Axpy(w[i:end], g[i:], -rate)
 		difference := g[i:end]
 		copy(difference, w[i:])

@@ -1,5 +1,6 @@
-// Package safetensors reads and writes float32 tensors in Hugging Face's safetensors format: the
-// length of a JSON header, the header, and then the tensors' little-endian data.
+// Package safetensors reads and writes Hugging Face's safetensors format: the length of a JSON
+// header, the header, and then the tensors' little-endian data. Tensors are read as float32, and
+// written so.
 package safetensors
 
 import (
@@ -9,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"slices"
 
@@ -18,7 +18,6 @@ import (
 
 const (
 	metadataKey = "__metadata__"
-	dtype       = "F32"
 	maxHeader   = 100_000_000 // the format's own limit
 )
 
@@ -32,10 +31,12 @@ type Tensor struct {
 type File struct {
 	Tensors  map[string]Tensor
 	Metadata map[string]string
+	// Integers names the tensors of whole numbers, which are no weights and are not read.
+	Integers []string
 }
 
 type entry struct {
-	Dtype   string `json:"dtype"`
+	Dtype   Type   `json:"dtype"`
 	Shape   []int  `json:"shape"`
 	Offsets [2]int `json:"data_offsets"`
 }
@@ -45,7 +46,7 @@ func Write(path string, file File) error {
 	names, entries, offset := slices.Sorted(maps.Keys(file.Tensors)), map[string]any{}, 0
 	for _, name := range names {
 		t := file.Tensors[name]
-		entries[name] = entry{dtype, t.Shape, [2]int{offset, offset + 4*len(t.Data)}}
+		entries[name] = entry{F32, t.Shape, [2]int{offset, offset + 4*len(t.Data)}}
 		offset += 4 * len(t.Data)
 	}
 	if file.Metadata != nil {
@@ -122,10 +123,10 @@ func parse(content []byte) (File, error) {
 		if err := json.Unmarshal(raw, &e); err != nil {
 			return File{}, err
 		}
-		if e.Dtype != dtype {
-			return File{}, fmt.Errorf("tensor %s has the type %q, not %s", name, e.Dtype, dtype)
+		if e.Dtype.Size() == 0 {
+			return File{}, fmt.Errorf("tensor %s has the type %q, not F32, F16 or BF16", name, e.Dtype)
 		}
-		from, to, bytes := e.Offsets[0], e.Offsets[1], 4.0 // a float cannot overflow
+		from, to, bytes := e.Offsets[0], e.Offsets[1], float64(e.Dtype.Size()) // a float cannot overflow
 		for _, n := range e.Shape {
 			bytes *= float64(max(n, 0))
 		}
@@ -133,11 +134,11 @@ func parse(content []byte) (File, error) {
 			return File{}, fmt.Errorf("tensor %s does not fit the data", name)
 		}
 		unclaimed -= to - from
-		values := make([]float32, (to-from)/4)
-		for i := range values {
-			values[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[from+4*i:]))
+		if e.Dtype.IsFloat() {
+			file.Tensors[name] = Tensor{e.Shape, e.Dtype.Floats(data[from:to])}
+		} else {
+			file.Integers = append(file.Integers, name)
 		}
-		file.Tensors[name] = Tensor{e.Shape, values}
 	}
 	return file, nil
 }

@@ -1,9 +1,11 @@
 package safetensors
 
 import (
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -35,6 +37,24 @@ func TestAFileReadsBackWholeOrNotAtAll(t *testing.T) {
 	}
 }
 
+func TestOtherTypes(t *testing.T) {
+	read := func(dtype string) (File, error) {
+		header := `{"x":{"dtype":"` + dtype + `","shape":[2],"data_offsets":[0,4]}}`
+		return parse(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header+"\x00\x3c\x80\xc0"...))
+	}
+	for dtype, want := range map[string][]float32{"F16": {1, -2.25}, "BF16": {1.0 / 128, -4}} {
+		if file, err := read(dtype); err != nil || !reflect.DeepEqual(file.Tensors["x"].Data, want) {
+			t.Errorf("%s: %v, %v", dtype, file, err)
+		}
+	}
+	if file, err := read("I16"); err != nil || len(file.Tensors) != 0 || !reflect.DeepEqual(file.Integers, []string{"x"}) {
+		t.Error(file, err)
+	}
+	if _, err := read("F8_E4M3"); err == nil || !strings.Contains(err.Error(), `tensor x has the type "F8_E4M3"`) {
+		t.Error(err)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	_, content := sample(f)
 	f.Add(content)
@@ -44,7 +64,7 @@ func FuzzParse(f *testing.F) {
 		for _, tensor := range file.Tensors {
 			values += len(tensor.Data)
 		}
-		if 4*values > len(content) {
+		if 2*values > len(content) {
 			t.Fatalf("%d values from %d bytes", values, len(content))
 		}
 	})

@@ -29,11 +29,12 @@ type vocabulary struct {
 // renumber returns the subword model with the end of a sentence first, and the checkpoint's id for each of its own.
 func (v vocabulary) renumber() (m *subword.Model, order []int, err error) {
 	m, err = subword.Load(v.subwordsPath)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil, fmt.Errorf("%s is missing: only models with SentencePiece subwords can be imported", v.subwordsPath)
-	} else if err != nil {
+	case err != nil:
 		return nil, nil, err
-	} else if v.end < 0 {
+	case v.end < 0:
 		return nil, nil, fmt.Errorf("%s has no piece for the end of a sentence", v.path)
 	}
 	pieces := slices.Clone(v.pieces)

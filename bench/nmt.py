@@ -85,7 +85,10 @@ def main() -> None:
                 side.write_bytes(b"".join(islice(lines, args.pairs)))
         run([tandem, "subword", "learn", *sides, "--size", str(VOCABULARY), "--out", work / "subwords"])
         for side in sides:
-            run([tandem, "subword", "encode", work / "subwords", side], stdout=side.with_stem("pieces"))
+            run(
+                [tandem, "subword", "encode", "--ids", work / "subwords", side],
+                stdout=side.with_stem("pieces"),
+            )
         print_table(
             ["case", "trainer", "target tokens a second", "peak MiB", "time against Tandem's"],
             (

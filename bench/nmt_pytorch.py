@@ -140,7 +140,7 @@ def make_batches(pairs: list[Pair], tokens: int) -> list[tuple[Tensor, Tensor, T
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", type=Path, help="pieces, separated by spaces")
+    parser.add_argument("source", type=Path, help="piece ids, separated by spaces")
     parser.add_argument("target", type=Path)
     parser.add_argument("--vocabulary", type=int, required=True)
     parser.add_argument("--threads", type=int, required=True)
@@ -149,10 +149,9 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(args.threads)
 
-    ids: dict[str, int] = {}
     sides = [
-        [[ids.setdefault(p, len(ids) + 1) for p in line.split(" ")] for line in text.split("\n")[:-1]]
-        for text in (args.source.read_text("utf-8"), args.target.read_text("utf-8"))
+        [list(map(int, line.split())) for line in p.read_text().splitlines()]
+        for p in (args.source, args.target)
     ]
     recurrent = args.preset == "rnn-tiny"
     batches = make_batches(list(zip(sides[0], sides[1], strict=True)), 2048 if recurrent else 4096)

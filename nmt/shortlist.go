@@ -14,7 +14,6 @@ import (
 	"github.com/tandem-mt/tandem/align"
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/subword"
-	"github.com/tandem-mt/tandem/core/text"
 )
 
 const (
@@ -104,12 +103,8 @@ func readShortlist(path string, v Vocabularies) (*shortlist, error) {
 	}
 	s := &shortlist{make([][]int32, len(lines))}
 	for i, line := range lines {
-		for _, field := range text.Fields(line) {
-			id, err := strconv.Atoi(field)
-			if err != nil || id < 0 || id >= v.Target.Size() {
-				return nil, fmt.Errorf("%s:%d: %q is no id of a target piece", path, i+1, field)
-			}
-			s.allowed[i] = append(s.allowed[i], int32(id))
+		if s.allowed[i], err = v.Target.ParseIDs(line); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
 		}
 	}
 	return s, nil

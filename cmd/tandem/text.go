@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -112,10 +113,19 @@ func subwordEncodeCommand() *cobra.Command {
 		Short:   "Split raw text into pieces",
 		Example: "  tandem subword encode joint.bpe < test.de > test.bpe.de",
 	}
+	asIDs := cmd.Flags().Bool("ids", false, "print the pieces' numbers")
 	return withSubwords(cmd, func(model *subword.Model) lineFunc {
 		encoder := model.NewEncoder()
 		var pieces []string
+		var ids []int32
 		return func(out []byte, line string) ([]byte, error) {
+			if *asIDs {
+				ids = encoder.Encode(ids[:0], line)
+				for i, id := range ids {
+					out = strconv.AppendInt(appendField(out, i, ""), int64(id), 10)
+				}
+				return out, nil
+			}
 			pieces = encoder.EncodePieces(pieces[:0], line)
 			for i, piece := range pieces {
 				out = appendField(out, i, piece)
@@ -131,8 +141,13 @@ func subwordDecodeCommand() *cobra.Command {
 		Short:   "Join pieces into raw text",
 		Example: "  tandem subword decode joint.bpe < output.bpe.en > output.en",
 	}
+	asIDs := cmd.Flags().Bool("ids", false, "read the pieces' numbers")
 	return withSubwords(cmd, func(model *subword.Model) lineFunc {
 		return func(out []byte, line string) ([]byte, error) {
+			if *asIDs {
+				ids, err := model.ParseIDs(line)
+				return append(out, model.Decode(ids)...), err
+			}
 			// Only spaces part pieces: those of an imported model may hold a tab.
 			joined, err := model.DecodePieces(strings.FieldsFunc(line, func(r rune) bool { return r == ' ' }))
 			return append(out, joined...), err

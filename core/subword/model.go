@@ -11,6 +11,7 @@ package subword
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -108,6 +109,18 @@ func (m *Model) Piece(id int32) string { return m.names.Word(id) }
 
 // ID returns the id of the piece with the given name.
 func (m *Model) ID(piece string) (int32, bool) { return m.names.ID(piece) }
+
+// ParseIDs reads a line of ids in decimal.
+func (m *Model) ParseIDs(line string) (ids []int32, err error) {
+	for _, field := range text.Fields(line) {
+		id, err := strconv.Atoi(field)
+		if err != nil || id < 0 || id >= m.Size() {
+			return nil, fmt.Errorf("%.40q is no id from 0 to %d", field, m.Size()-1)
+		}
+		ids = append(ids, int32(id))
+	}
+	return ids, nil
+}
 
 // Decode joins pieces into a line, and undoes a learned model's Encode exactly. Any ids give one
 // line of valid UTF-8: stray bytes and ids out of range become U+FFFD, and an LF becomes a space.

@@ -2,27 +2,27 @@ package corpus
 
 import (
 	"bufio"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/tandem-mt/tandem/core/tempfile"
 )
 
 // Writer writes lines to a plain file that appears under its name only on Commit,
 // so that a failure leaves no partial corpus.
 type Writer struct {
 	path string
-	file *os.File
+	file *tempfile.Replacement
 	out  *bufio.Writer
 	line int
 }
 
 // Create starts a file that will replace path. Defer Close, and call Commit on success.
 func Create(path string) (*Writer, error) {
-	file, err := os.Create(path + "." + rand.Text()[:8] + ".tmp")
+	file, err := tempfile.Create(path)
 	if err != nil {
-		return nil, fmt.Errorf("create %s: %w", path, errors.Unwrap(err))
+		return nil, err
 	}
 	return &Writer{path: path, file: file, out: bufio.NewWriterSize(file, 1<<16)}, nil
 }
@@ -39,17 +39,14 @@ func (w *Writer) WriteLine(line string) error {
 
 // Commit gives the file its name.
 func (w *Writer) Commit() error {
-	if err := errors.Join(w.out.Flush(), w.file.Close()); err != nil {
+	if err := w.out.Flush(); err != nil {
 		return err
 	}
-	return os.Rename(w.file.Name(), w.path)
+	return w.file.Commit()
 }
 
 // Close discards the file unless it was committed.
-func (w *Writer) Close() {
-	w.file.Close()
-	os.Remove(w.file.Name())
-}
+func (w *Writer) Close() { w.file.Close() }
 
 // WriteLines writes a plain file, each line ended by LF.
 func WriteLines(path string, lines []string) error {
@@ -70,11 +67,15 @@ func WriteLines(path string, lines []string) error {
 func Distinct(inputs, outputs []string) error {
 	for _, output := range outputs {
 		out, err := os.Stat(output)
-		if err != nil {
+		if err != nil || !out.Mode().IsRegular() {
 			continue
 		}
 		for _, input := range inputs {
-			if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
+			in, err := os.Stat(input)
+			if input == Stdin {
+				in, err = os.Stdin.Stat()
+			}
+			if err == nil && os.SameFile(in, out) {
 				return fmt.Errorf("the output %s would replace the input %s", output, input)
 			}
 		}

@@ -20,7 +20,10 @@ var layers = map[string]int{
 }
 
 // ground lists the packages of core that libraries may use. The others are the host and its protocol.
-var ground = []string{"core/corpus", "core/datasets", "core/langid", "core/parallel", "core/progress", "core/stem", "core/subword", "core/synthetic", "core/text"}
+var ground = []string{
+	"core/corpus", "core/datasets", "core/download", "core/langid", "core/parallel", "core/progress",
+	"core/stem", "core/subword", "core/synthetic", "core/tempfile", "core/text",
+}
 
 func within(pkg string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") })

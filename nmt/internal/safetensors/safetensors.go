@@ -5,15 +5,19 @@ package safetensors
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
 
 	"github.com/edsrzf/mmap-go"
+
+	"github.com/tandem-mt/tandem/core/tempfile"
 )
 
 const (
@@ -60,26 +64,18 @@ func Write(path string, file File) error {
 		header = append(header, ' ')
 	}
 
-	out, err := os.Create(path + ".part")
-	if err != nil {
-		return err
-	}
-	w := bufio.NewWriterSize(out, 1<<20)
-	err = errors.Join(binary.Write(w, binary.LittleEndian, uint64(len(header))), binary.Write(w, binary.LittleEndian, header))
-	for _, name := range names {
-		for chunk := range slices.Chunk(file.Tensors[name].Data, 1<<16) {
-			if err == nil {
-				err = binary.Write(w, binary.LittleEndian, chunk)
+	return tempfile.Replace(path, func(out io.Writer) error {
+		w := bufio.NewWriterSize(out, 1<<20)
+		err := errors.Join(binary.Write(w, binary.LittleEndian, uint64(len(header))), binary.Write(w, binary.LittleEndian, header))
+		for _, name := range names {
+			for chunk := range slices.Chunk(file.Tensors[name].Data, 1<<16) {
+				if err == nil {
+					err = binary.Write(w, binary.LittleEndian, chunk)
+				}
 			}
 		}
-	}
-	if err == nil {
-		err = errors.Join(w.Flush(), out.Sync())
-	}
-	if err := errors.Join(err, out.Close()); err != nil {
-		return errors.Join(err, os.Remove(out.Name()))
-	}
-	return os.Rename(out.Name(), path)
+		return cmp.Or(err, w.Flush())
+	})
 }
 
 // Read loads a whole file.

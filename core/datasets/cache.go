@@ -5,11 +5,9 @@ import (
 	"context"
 	"crypto/md5"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,6 +16,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tandem-mt/tandem/core/download"
 )
 
 // Cache is a folder of datasets, laid out as sacreBLEU's is. Several processes may use it at once.
@@ -110,7 +110,7 @@ func (c Cache) obtain(ctx context.Context, d Download, saved string, wanted []st
 		c.Log.Info("downloading", "url", url, "to", saved)
 	}
 	defer os.Remove(part)
-	if err := c.download(ctx, url, part); err != nil {
+	if err := download.File(ctx, url, part, download.Options{MaxBytes: cmp.Or(c.MaxBytes, 128<<30), Patience: c.Patience}); err != nil {
 		return fmt.Errorf("download %s: %w; to work offline, save that file as %s", url, err, saved)
 	} else if err := d.use(ctx, part, wanted); err != nil {
 		return fmt.Errorf("%s: %w", url, err)
@@ -134,37 +134,6 @@ func (d Download) use(ctx context.Context, path string, wanted []string) error {
 		}
 	}
 	return unpack(ctx, file, d.URL, wanted)
-}
-
-func (c Cache) download(ctx context.Context, url, to string) error {
-	limit, patience := cmp.Or(c.MaxBytes, 128<<30), cmp.Or(c.Patience, time.Minute)
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	idle := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the server sent nothing for %s", patience)) })
-	defer idle.Stop()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Accept-Encoding", "identity") // or a .gz file might be decompressed on the way
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return cmp.Or(context.Cause(ctx), errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	tooLarge := fmt.Errorf("it is larger than the limit of %d bytes", limit)
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	} else if response.ContentLength > limit {
-		return tooLarge
-	}
-	err = save(to, &meter{in: response.Body, left: limit, excess: tooLarge, tick: func() error { idle.Reset(patience); return nil }})
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the transfer was cut short")
-	} else if err != nil {
-		return cmp.Or(context.Cause(ctx), err)
-	}
-	return nil
 }
 
 // meter fails a reader that gives too much, and calls tick after each read.

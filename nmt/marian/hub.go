@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/tandem-mt/tandem/core/download"
 )
 
 // maxDownload is far above the largest Marian models, which have about 1 GiB.
@@ -73,47 +74,16 @@ func (h Hub) Download(ctx context.Context, name, dir string) error {
 }
 
 func (h Hub) fetch(ctx context.Context, url, path string) error {
-	patience := cmp.Or(h.Patience, time.Minute)
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	idle := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the server sent nothing for %s", patience)) })
-	defer idle.Stop()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return cmp.Or(context.Cause(ctx), errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	switch status := response.StatusCode; status {
-	case http.StatusOK:
+	err := download.File(ctx, url, path, download.Options{MaxBytes: maxDownload, Patience: h.Patience, Started: func(size int64) {
+		if h.Log != nil {
+			h.Log.Info("downloading", "url", url, "bytes", size)
+		}
+	}})
+	switch status, _ := errors.AsType[download.Status](err); status {
 	case http.StatusNotFound:
 		return errNotFound
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("the server answered %d: the model does not exist or is not public", status)
-	default:
-		return fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+		return fmt.Errorf("%w: the model does not exist or is not public", err)
 	}
-	if h.Log != nil {
-		h.Log.Info("downloading", "url", url, "bytes", response.ContentLength)
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(io.MultiWriter(file, watchdog{idle, patience}), http.MaxBytesReader(nil, response.Body, maxDownload))
-	return cmp.Or(context.Cause(ctx), err, file.Close())
-}
-
-// watchdog puts off a timer with each write.
-type watchdog struct {
-	timer    *time.Timer
-	patience time.Duration
-}
-
-func (w watchdog) Write(p []byte) (int, error) {
-	w.timer.Reset(w.patience)
-	return len(p), nil
+	return err
 }

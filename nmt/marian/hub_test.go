@@ -38,8 +38,8 @@ func TestDownload(t *testing.T) {
 
 	for want, weights := range map[string]http.HandlerFunc{
 		"pytorch_model.bin: the server has no such file": http.NotFound,
-		"not public":     func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) },
-		"unexpected EOF": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") },
+		"not public": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) },
+		"cut short":  func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") },
 	} {
 		hub := Hub{Endpoint: serve(t, from, map[string]http.HandlerFunc{safetensorsFile: weights})}
 		wantError(t, hub.Download(t.Context(), "owner/toy", t.TempDir()), want)

@@ -2,12 +2,11 @@ package align
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/parallel"
+	"github.com/tandem-mt/tandem/core/tempfile"
 	"github.com/tandem-mt/tandem/core/text"
 )
 
@@ -49,7 +48,7 @@ type bitext struct {
 	census
 	chunkTokens int
 	last        chunk
-	file        *os.File
+	file        *tempfile.Scratch
 	spilled     []int // the bytes of each chunk in file
 	buffer      []byte
 	loaded      chunk
@@ -88,7 +87,7 @@ func (b *bitext) read(ctx context.Context, pairs Batches, m *Model, run Run) err
 // spill moves the last chunk to the file.
 func (b *bitext) spill(dir string) (err error) {
 	if b.file == nil {
-		if b.file, err = os.CreateTemp(dir, "tandem-align-"); err != nil {
+		if b.file, err = tempfile.NewScratch(dir, "tandem-align-"); err != nil {
 			return err
 		}
 	}
@@ -122,5 +121,5 @@ func (b *bitext) close() error {
 	if b.file == nil {
 		return nil
 	}
-	return errors.Join(b.file.Close(), os.Remove(b.file.Name()))
+	return b.file.Close()
 }

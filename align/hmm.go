@@ -2,9 +2,10 @@ package align
 
 // The hidden Markov model is that of Vogel, Ney and Tillmann 1996, "HMM-Based Word Alignment in
 // Statistical Translation", with the empty states of Och and Ney 2003, which remember the last
-// position. As in He 2007, "Using Word-Dependent Transition Models in HMM-Based Word Alignment", a
-// jump depends on the word that it leaves. It is either one of a band of short jumps or a leap to a
-// uniformly chosen position, so a step takes time linear in the sentence's length.
+// position. A jump depends on the word that it leaves, as in He 2007, "Using Word-Dependent
+// Transition Models in HMM-Based Word Alignment for Statistical Machine Translation". It is either
+// one of a band of short jumps or a leap to a uniformly chosen position, so a step takes time linear
+// in the sentence's length.
 
 import (
 	"cmp"

@@ -4,7 +4,6 @@ package align
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/tempfile"
 )
 
 const (
@@ -78,18 +80,7 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 }
 
 // Save writes the model to a file, which is replaced only once the new one is complete.
-func (m *Model) Save(path string) error {
-	file, err := os.Create(path + "." + rand.Text()[:8] + ".tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = m.WriteTo(file)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}
+func (m *Model) Save(path string) error { return tempfile.Save(path, m) }
 
 // Load reads the model in a file.
 func Load(path string) (*Model, error) {
@@ -105,8 +96,13 @@ func Load(path string) (*Model, error) {
 	return m, nil
 }
 
-// Read reads a model that [Model.WriteTo] wrote.
-func Read(r io.Reader) (*Model, error) {
+// Read reads a model that [Model.WriteTo] wrote, which may have been compressed since.
+func Read(in io.Reader) (*Model, error) {
+	r, err := corpus.Decompress(in)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
 	const header, trailer = len(magic) + 4, 4
 	var buffer bytes.Buffer
 	if _, err := buffer.ReadFrom(io.LimitReader(r, int64(header))); err != nil {

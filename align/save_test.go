@@ -2,7 +2,9 @@ package align
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"path/filepath"
 	"reflect"
@@ -85,4 +87,15 @@ func FuzzRead(f *testing.F) {
 		f.Add(file[:len(file)-4])
 	}
 	f.Fuzz(readAndAlign)
+}
+
+func TestCompressedModelIsRead(t *testing.T) {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	if _, err := w.Write(smallModel(t, Fast)); errors.Join(err, w.Close()) != nil {
+		t.Fatal("cannot compress the model")
+	}
+	if m, err := Read(&packed); err != nil || m.Options().Model != Fast {
+		t.Errorf("got error %v", err)
+	}
 }

@@ -27,8 +27,9 @@ type cell struct {
 
 var freeCell = cell{target: unknown}
 
-// row holds the cells of one source word under a perfect hash (Pibiri and Trani 2021, "PTHash"):
-// a word's hash selects a bucket, and the bucket's pilot leads each of its words to a slot of its own.
+// row holds the cells of one source word under a perfect hash (Pibiri and Trani 2021, "PTHash:
+// Revisiting FCH Minimal Perfect Hashing"): a word's hash selects a bucket, and the bucket's pilot
+// leads each of its words to a slot of its own.
 // A look-up thus has no branch and touches one cell, and many cache misses can overlap.
 type row struct {
 	pilots []uint8

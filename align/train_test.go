@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -116,13 +119,14 @@ func TestThreadsChangeNothingInMemoryOrOnDisk(t *testing.T) {
 			for k, threads := range []int{1, 5} {
 				run := Run{Threads: threads, TempDir: t.TempDir()}
 				files := func() int { entries, _ := os.ReadDir(run.TempDir); return len(entries) }
-				spilled := false
 				m, err := train(t.Context(), Pairs(pairs), options, run, func(a Alignment) error {
-					spilled = spilled || len(all[k]) == 0 && files() > 0
+					if len(all[k]) == 0 && runtime.GOOS != "windows" && files() > 0 {
+						t.Error("a killed process would leave the corpus behind")
+					}
 					return into(&all[k])(a)
 				}, chunk)
-				if err != nil || spilled != (chunk < chunkTokens) || files() > 0 {
-					t.Fatalf("error %v, on disk %v, %d files left", err, spilled, files())
+				if err != nil || files() > 0 {
+					t.Fatalf("error %v, %d files left", err, files())
 				}
 				if _, err := m.WriteTo(&models[k]); err != nil {
 					t.Fatal(err)
@@ -133,6 +137,10 @@ func TestThreadsChangeNothingInMemoryOrOnDisk(t *testing.T) {
 			}
 			near(t, "alignments", float64(len(all[0])), float64(len(pairs)), 0)
 			near(t, "error rate", errorRate(all[0], gold), 0, 0.01)
+		}
+		noFolder := Run{TempDir: filepath.Join(t.TempDir(), "missing")}
+		if _, err := train(t.Context(), Pairs(pairs), options, noFolder, nil, 15000); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("small chunks did not need the disk: %v", err)
 		}
 	})
 }

@@ -58,6 +58,9 @@ func readARPA(ctx context.Context, lines *corpus.Reader) (*Model, error) {
 	if err == nil {
 		err = r.expect(`\end\`)
 	}
+	if err == nil && len(r.line) > 0 {
+		err = r.errorf(`found %.60q after \end\; a file holds one model`, r.line)
+	}
 	if err != nil {
 		return nil, errors.Join(err, m.Close())
 	}

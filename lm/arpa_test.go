@@ -58,6 +58,7 @@ func TestARPAErrors(t *testing.T) {
 		{"-0.125", "-0,125", `:9: "-0,125" is not a back-off weight`},
 		{`\2-grams:`, `\3-grams:`, `:11: expected \2-grams:`},
 		{`\end\`, "", "truncated"},
+		{`\end\`, "\\end\\\n" + sampleARPA, `:16: found "\\data\\" after \end\`},
 	} {
 		_, err := ReadARPA(t.Context(), strings.NewReader(strings.Replace(sampleARPA, c.old, c.changed, 1)), "test.arpa")
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.HasPrefix(err.Error(), "test.arpa") {

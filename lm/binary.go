@@ -1,9 +1,9 @@
 package lm
 
 import (
+	"bufio"
 	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -14,6 +14,7 @@ import (
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/tempfile"
 )
 
 // A binary file is a header, a shape for each order, the CRC-32 of both, and then the model's
@@ -85,54 +86,56 @@ func (m *Model) WriteTo(w io.Writer) (written int64, err error) {
 	return written, nil
 }
 
-// Save writes the model as a binary file. A file at path is replaced only once the new one is
-// whole, so programs that have it open go on working.
-func (m *Model) Save(path string) error {
-	target, flags := path+"."+rand.Text()[:8]+".tmp", os.O_CREATE|os.O_EXCL
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a pipe or a device
-		target, flags = path, 0
-	}
-	file, err := os.OpenFile(target, os.O_WRONLY|flags, 0o666)
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
-	}
-	_, err = m.WriteTo(file)
-	if err = errors.Join(err, file.Close()); target == path {
-		return err
-	}
-	if err == nil {
-		err = os.Rename(target, path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(target))
-	}
-	return nil
-}
+// Save writes the model as a binary file. A file at path is replaced only once the new one is whole.
+func (m *Model) Save(path string) error { return tempfile.Save(path, m) }
 
-// Open maps a binary model into memory, or reads an ARPA file, which may be compressed.
+// Open maps a binary model into memory, or reads an ARPA file; "-" is standard input. Either may be
+// compressed or come through a pipe, and a binary model is then read into memory.
 // It checks a binary file's header and size; [Model.Verify] checks the rest.
 func Open(ctx context.Context, path string) (*Model, error) {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		var start [len(magic)]byte
-		_, _ = file.ReadAt(start[:], 0) // the ARPA reader reports on a file that is too short
-		switch string(start[:]) {
-		case magic:
-			return mapFile(file)
-		case kenLMMagic:
-			return nil, fmt.Errorf("%s is in KenLM's binary format: give the ARPA file that it was made from", path)
-		}
+	if path == corpus.Stdin {
+		return read(ctx, os.Stdin, "standard input")
 	}
-	lines, err := corpus.Open(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer lines.Close()
-	return readARPA(ctx, lines)
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		var start [len(magic)]byte
+		if _, err := file.ReadAt(start[:], 0); err == nil && string(start[:]) == magic {
+			return mapFile(file)
+		}
+	}
+	return read(ctx, file, path)
+}
+
+// read takes a model in either format from a stream.
+func read(ctx context.Context, r io.Reader, name string) (*Model, error) {
+	plain, err := corpus.Decompress(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	defer plain.Close()
+	in := bufio.NewReader(plain)
+	start, err := in.Peek(len(magic))
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, fmt.Errorf("%s: %w", name, err)
+	case string(start) == kenLMMagic:
+		return nil, fmt.Errorf("%s is in KenLM's binary format: give the ARPA file that it was made from", name)
+	case string(start) != magic:
+		return ReadARPA(ctx, in, name)
+	}
+	var m *Model
+	data, err := io.ReadAll(in)
+	if err == nil {
+		m, err = decode(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return m, nil
 }
 
 func mapFile(file *os.File) (*Model, error) {

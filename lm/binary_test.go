@@ -1,6 +1,8 @@
 package lm
 
 import (
+	"bytes"
+	"compress/gzip"
 	"hash/crc32"
 	"os"
 	"path/filepath"
@@ -42,6 +44,22 @@ func TestSaveAndOpen(t *testing.T) {
 	}
 	if files := must(os.ReadDir(dir)); len(files) != 1 {
 		t.Errorf("the folder holds %v", files)
+	}
+}
+
+func TestBinaryModelsAreReadFromCompressedStreams(t *testing.T) {
+	for _, file := range sampleFiles(t) {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		if must(w.Write(file)); w.Close() != nil {
+			t.Fatal("cannot compress the model")
+		}
+		if _, err := read(t.Context(), bytes.NewReader(packed.Bytes()[:packed.Len()-1]), "cut"); err == nil {
+			t.Error("accepted a truncated stream")
+		}
+		if m := must(read(t.Context(), &packed, "whole")); m.Verify() != nil || !slices.Equal(exercise(m), exercise(must(decode(file)))) {
+			t.Errorf("layout %d changed", m.Layout())
+		}
 	}
 }
 

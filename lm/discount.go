@@ -1,7 +1,5 @@
 package lm
 
-import "log/slog"
-
 // A Discount is what is taken from adjusted counts of 1, of 2, and of 3 or more.
 type Discount [3]float64
 
@@ -27,17 +25,13 @@ func (t *tally) merge(other tally) {
 //	D(k) = k - (k+1) Y t(k+1) / t(k),   Y = t(1) / (t(1) + 2 t(2))
 //
 // Small or repetitive text leaves some D(k) undefined or not positive; all three then fall back.
-func (t *tally) discount(order int, log *slog.Logger) Discount {
-	var d Discount
+func (t *tally) discount() (d Discount, estimated bool) {
 	y := float64(t.withCount[1]) / float64(t.withCount[1]+2*t.withCount[2])
 	for k := 1; k <= len(d); k++ {
 		d[k-1] = float64(k) - float64(k+1)*y*float64(t.withCount[k+1])/float64(t.withCount[k])
 		if t.withCount[k] == 0 || d[k-1] <= 0 {
-			if t.kept > 0 {
-				log.Warn("the text is too small or repetitive to estimate discounts; using the fallback 0.5, 1, 1.5", "order", order)
-			}
-			return Discount{0.5, 1, 1.5}
+			return Discount{0.5, 1, 1.5}, false
 		}
 	}
-	return d
+	return d, true
 }

@@ -205,9 +205,16 @@ func (e *Estimator) Estimate(ctx context.Context) (*Estimate, error) {
 		tallies[1].add(count)
 	}
 	tallies[1].kept = est.vocab.len()
+	var fellBack []int
 	for n := 1; n <= e.opts.Order; n++ {
-		est.counts[n-1] = tallies[n].kept
-		est.Discounts = append(est.Discounts, tallies[n].discount(n, e.opts.Log))
+		discount, estimated := tallies[n].discount()
+		if !estimated && tallies[n].kept > 0 {
+			fellBack = append(fellBack, n)
+		}
+		est.counts[n-1], est.Discounts = tallies[n].kept, append(est.Discounts, discount)
+	}
+	if len(fellBack) > 0 {
+		e.opts.Log.Warn("the text is too small or repetitive to estimate discounts; using the fallback 0.5, 1, 1.5", "orders", fellBack)
 	}
 	unigrams := est.smoothUnigrams(adjusted)
 	err = est.eachShard(ctx, "smoothing", func(s *shard) error {

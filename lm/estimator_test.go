@@ -135,7 +135,8 @@ func TestDiscountsFallBack(t *testing.T) {
 		var log strings.Builder
 		opts := optionsOf(3)
 		opts.Log = slog.New(slog.NewTextHandler(&log, nil))
-		if got := estimate(t, opts, lines).Discounts[2]; got != (Discount{0.5, 1, 1.5}) || !strings.Contains(log.String(), "order=3") {
+		if got := estimate(t, opts, lines).Discounts[2]; got != (Discount{0.5, 1, 1.5}) ||
+			strings.Count(log.String(), "fallback") != 1 || !strings.Contains(log.String(), "3]") {
 			t.Errorf("%s: discounts %v, log %q", name, got, log.String())
 		}
 	}

@@ -23,7 +23,7 @@ type Model struct {
 	vocab    *vocabulary
 	levels   []level // by order; the first is empty
 	mappings []mmap.MMap
-	verify   func() error // set if the model is a mapped file
+	verify   func() error // set if the model is from a binary file
 }
 
 // A State is the part of a history that can affect later scores: its longest suffix that has a

@@ -76,12 +76,12 @@ func (t *Total) Add(other Total) {
 // Score returns the log10 probability of all the words.
 func (t Total) Score() float64 { return t.Known + t.Unknown }
 
-// Perplexity returns the perplexity of all the words, or 1 if there are none.
+// Perplexity returns the perplexity of all the words, or NaN if there are none.
 func (t Total) Perplexity() float64 { return perplexity(t.Score(), t.Tokens) }
 
 // KnownPerplexity is Perplexity without the words that the model lacks.
 func (t Total) KnownPerplexity() float64 { return perplexity(t.Known, t.Tokens-t.OOVs) }
 
 func perplexity(score float64, tokens int64) float64 {
-	return math.Pow(10, -score/float64(max(tokens, 1)))
+	return math.Pow(10, -score/float64(tokens))
 }

@@ -1,11 +1,11 @@
 package lm
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"unsafe"
+
+	"github.com/tandem-mt/tandem/core/tempfile"
 )
 
 // A spill keeps arrays in memory up to a budget, and the rest in a temporary file.
@@ -14,12 +14,12 @@ import (
 type spill struct {
 	dir string
 
-	mu       sync.Mutex
-	free     int // bytes of the budget
-	file     *os.File
-	unlinked bool
-	end      int64
-	failure  error
+	mu      sync.Mutex
+	free    int // bytes of the budget
+	file    *tempfile.Scratch
+	closed  bool
+	end     int64
+	failure error
 }
 
 // A chunk is an array in a spill. T holds no pointers.
@@ -78,7 +78,7 @@ func (c *chunk[T]) take(s *spill) []T {
 }
 
 // reserve finds room for size bytes.
-func (s *spill) reserve(size int) (file *os.File, offset int64, inMemory bool) {
+func (s *spill) reserve(size int) (file *tempfile.Scratch, offset int64, inMemory bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if size <= s.free {
@@ -86,10 +86,7 @@ func (s *spill) reserve(size int) (file *os.File, offset int64, inMemory bool) {
 		return nil, 0, true
 	}
 	if s.file == nil && s.failure == nil {
-		if s.file, s.failure = os.CreateTemp(s.dir, "tandem-lm-"); s.failure == nil {
-			// Where an open file can lose its name, not even a killed process leaves it behind.
-			s.unlinked = os.Remove(s.file.Name()) == nil
-		}
+		s.file, s.failure = tempfile.NewScratch(s.dir, "tandem-lm-")
 	}
 	s.end += int64(size)
 	return s.file, s.end - int64(size), false
@@ -113,12 +110,9 @@ func (s *spill) err() error {
 }
 
 func (s *spill) close() error {
-	file := s.file
-	if s.file = nil; file == nil {
+	if s.file == nil || s.closed {
 		return nil
 	}
-	if s.unlinked {
-		return file.Close()
-	}
-	return errors.Join(file.Close(), os.Remove(file.Name()))
+	s.closed = true
+	return s.file.Close()
 }

@@ -43,8 +43,13 @@ The text is two files, or one file of "source ||| target" lines.`,
 	cmd.Flags().BoolVar(&job.scores, "scores", false, "add two columns: mean log probability of a target token and of a source token")
 	threads := threadsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if err := job.check(cmd, paths); err != nil {
+		if err := job.check(cmd); err != nil {
 			return usageError{err}
+		}
+		if job.save != "" {
+			if err := checkOutput(job.save, paths); err != nil {
+				return err
+			}
 		}
 		return job.run(cmd, paths, align.Run{Threads: *threads, Log: logger(cmd)})
 	}
@@ -72,7 +77,10 @@ func (j *alignJob) addOptionFlags(cmd *cobra.Command) {
 	}
 }
 
-func (j *alignJob) check(cmd *cobra.Command, paths []string) error {
+func (j *alignJob) check(cmd *cobra.Command) error {
+	if j.save == "" && cmd.Flags().Changed("save") || j.load == "" && cmd.Flags().Changed("load") {
+		return errors.New("--save and --load need a file's name")
+	}
 	for _, name := range append(j.trainingFlags, "save") {
 		if j.load != "" && cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s applies to training, which --load skips", name)
@@ -81,7 +89,7 @@ func (j *alignJob) check(cmd *cobra.Command, paths []string) error {
 	if j.save == corpus.Stdin {
 		return errors.New("--save needs a file: standard output carries the links")
 	}
-	return errors.Join(j.options.Validate(), corpus.Distinct(paths, []string{j.save}))
+	return j.options.Validate()
 }
 
 func (j *alignJob) run(cmd *cobra.Command, paths []string, run align.Run) error {
@@ -114,13 +122,6 @@ func (j *alignJob) run(cmd *cobra.Command, paths []string, run align.Run) error 
 }
 
 func (j *alignJob) train(cmd *cobra.Command, pairs align.Batches, run align.Run, emit func(align.Alignment) error) error {
-	if j.save != "" { // find out before training that the model cannot be written
-		probe, err := corpus.Create(j.save)
-		if err != nil {
-			return err
-		}
-		probe.Close()
-	}
 	model, err := align.Train(cmd.Context(), pairs, j.options, run, emit)
 	if err != nil || j.save == "" {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/tempfile"
 	"github.com/tandem-mt/tandem/lm"
 )
 
@@ -47,15 +48,25 @@ func (o *lmOutput) addFlags(cmd *cobra.Command) {
 	o.addLayoutFlag(cmd)
 }
 
-// check refuses flags that would be ignored, or that would overwrite an input.
+// check refuses, before the work, flags that would be ignored and a file that is an input or cannot be written.
 func (o *lmOutput) check(cmd *cobra.Command, inputs ...string) error {
-	if o.binary == "" && cmd.Flags().Changed("layout") {
+	switch {
+	case o.binary == "" && cmd.Flags().Changed("binary"):
+		return usageError{errors.New("--binary needs a file's name")}
+	case o.binary == "" && cmd.Flags().Changed("layout"):
 		return usageError{errors.New("--layout needs --binary")}
+	case o.binary == "" || o.binary == "-":
+		return nil
 	}
-	if err := corpus.Distinct(inputs, []string{o.binary}); o.binary != "" && err != nil {
+	return checkOutput(o.binary, inputs)
+}
+
+// checkOutput refuses a file that is one of the inputs or cannot be written.
+func checkOutput(path string, inputs []string) error {
+	if err := corpus.Distinct(inputs, []string{path}); err != nil {
 		return usageError{err}
 	}
-	return nil
+	return tempfile.Check(path)
 }
 
 func (o *lmOutput) write(cmd *cobra.Command, source lm.NGrams, threads int) (err error) {
@@ -118,7 +129,9 @@ func lmCompileCommand() *cobra.Command {
 	out.addLayoutFlag(cmd)
 	threads := threadsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		out.binary = args[1]
+		if out.binary = args[1]; out.binary == "" {
+			return usageError{errors.New("OUT needs a file's name")}
+		}
 		return out.convert(cmd, args[0], *threads)
 	}
 	return cmd

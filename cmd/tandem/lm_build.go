@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/tempfile"
 	"github.com/tandem-mt/tandem/lm"
 )
 
@@ -57,9 +58,19 @@ func lmBuildCommand() *cobra.Command {
 				path, files = arg, append(files, arg)
 			}
 		}
-		return errors.Join(cobra.MaximumNArgs(1)(cmd, files), opts.Validate(), out.check(cmd, path))
+		return errors.Join(cobra.MaximumNArgs(1)(cmd, files), opts.Validate())
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := out.check(cmd, path); err != nil {
+			return err
+		}
+		if opts.TempDir != "" { // it is first needed when much text has been read
+			trial, err := tempfile.NewScratch(opts.TempDir, "tandem-lm-")
+			if err != nil {
+				return fmt.Errorf("--temp-dir: %w", err)
+			}
+			trial.Close()
+		}
 		// The heap is a few large arrays without pointers: collecting often costs little and saves much.
 		debug.SetGCPercent(25)
 		opts.Threads, opts.Log = *threads, logger(cmd)

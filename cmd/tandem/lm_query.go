@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -66,10 +67,17 @@ func lmQueryCommand() *cobra.Command {
 			return err
 		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Perplexity including OOVs:\t%v\nPerplexity excluding OOVs:\t%v\nOOVs:\t%d\nTokens:\t%d\n",
-			total.Perplexity(), total.KnownPerplexity(), total.OOVs, total.Tokens)
+			perplexityText(total.Perplexity()), perplexityText(total.KnownPerplexity()), total.OOVs, total.Tokens)
 		return err
 	}
 	return cmd
+}
+
+func perplexityText(perplexity float64) string {
+	if math.IsNaN(perplexity) {
+		return "undefined"
+	}
+	return fmt.Sprint(perplexity)
 }
 
 func (q *lmQuery) run(cmd *cobra.Command, path string, threads int) (total lm.Total, err error) {

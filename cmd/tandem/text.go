@@ -88,8 +88,8 @@ func subwordLearnCommand() *cobra.Command {
 		if len(paths) == 0 {
 			paths = []string{corpus.Stdin}
 		}
-		if err := corpus.Distinct(paths, []string{*out}); err != nil {
-			return usageError{err}
+		if err := checkOutput(*out, paths); err != nil {
+			return err
 		}
 		counter, err := subword.CountFiles(cmd.Context(), *threads, paths...)
 		if err != nil {

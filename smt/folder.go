@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/tempfile"
 )
 
 // The files of the stages and of a model.
@@ -41,11 +42,17 @@ func readSettings(dir string) (s settings, err error) {
 		return s, fmt.Errorf("%s is not the folder of a phrase-based model: %w", dir, err)
 	}
 	defer file.Close()
-	if err := json.NewDecoder(corpus.Decode(file)).Decode(&s); err != nil {
-		return s, fmt.Errorf("%s: %w", path, err)
+	decoder := json.NewDecoder(corpus.Decode(file))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&s)
+	if _, end := decoder.Token(); err == nil && !errors.Is(end, io.EOF) {
+		err = errors.New("text follows the closing brace")
 	}
-	if s.Format != format {
-		return s, fmt.Errorf("%s: format %d, but this program reads format %d", path, s.Format, format)
+	if s.Format != format && (err == nil || s.Format != 0) { // another format may have other keys
+		err = fmt.Errorf("format %d, but this program reads format %d", s.Format, format)
+	}
+	if err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil
 }
@@ -58,21 +65,12 @@ func (s settings) write(dir string) error {
 	})
 }
 
-// writeFile makes a file and its folder. The file gets its name only when it is whole, so a program
-// that has the old one mapped goes on working.
+// writeFile makes a file, which gets its name only when it is whole, and its folder.
 func writeFile(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	file, err := os.Create(path + ".part")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return tempfile.Replace(path, write)
 }
 
 func copyFile(out, in, name string) error {

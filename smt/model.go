@@ -72,12 +72,18 @@ func (m *Model) features() []decoder.Feature {
 	}, decoder.Reorderings(m.table.Layout)...)
 }
 
+// maxWeight keeps sums of scores far from the end of float32's range, where all would compare equal.
+const maxWeight = 1e6
+
 func (m *Model) savedWeights() ([]float32, error) {
 	weights, unused := make([]float32, len(m.terms)), maps.Clone(m.settings.Weights)
 	for i, term := range m.terms {
 		weight := unused[term.Name]
 		if weight == nil {
 			return nil, fmt.Errorf("no weight for %q", term.Name)
+		}
+		if *weight < -maxWeight || *weight > maxWeight {
+			return nil, fmt.Errorf("the weight of %q is %g, beyond the limit of ±%g", term.Name, *weight, maxWeight)
 		}
 		weights[i] = *weight
 		delete(unused, term.Name)

@@ -299,7 +299,10 @@ func TestDamagedFoldersAreRefused(t *testing.T) {
 	flipped := []byte(good[lmFile])
 	flipped[len(flipped)/2] ^= 1
 	opens(lmFile, string(flipped))
-	opens(settingsFile, strings.Replace(good[settingsFile], `"format": 1`, `"format": 2`, 1), "format 2")
+	opens(settingsFile, strings.Replace(good[settingsFile], `"format": 1`, `"format": 2, "new": 1`, 1), "format 2")
+	opens(settingsFile, strings.Replace(good[settingsFile], "capitalize", "capitalise", 1), "capitalise")
+	opens(settingsFile, good[settingsFile]+good[settingsFile], "text follows")
+	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion": 0.02`, `"distortion": 1e38`, 1), "beyond the limit")
 	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion"`, `"distortion": null, "jump"`, 1), `no weight for "distortion"`)
 	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion"`, `"jump": 1, "distortion"`, 1), "jump")
 }

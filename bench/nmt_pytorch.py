@@ -23,7 +23,7 @@ Pair = tuple[list[int], list[int]]
 
 def attend(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> Tensor:
     """Multi-head attention on [batch, length, width]; causal if there is no mask."""
-    q, k, v = (x.unflatten(2, (HEADS, -1)).transpose(1, 2) for x in (q, k, v))
+    q, k, v = (torch.unflatten(x, 2, (HEADS, -1)).transpose(1, 2) for x in (q, k, v))
     out = functional.scaled_dot_product_attention(q, k, v, mask, is_causal=mask is None)
     return out.transpose(1, 2).flatten(2)
 
@@ -47,8 +47,7 @@ class Layer(nn.Module):
         if memory is not None:
             k, v = self.kv(memory).chunk(2, -1)
             x = x + self.drop(self.cross_out(attend(self.q(self.norms[2](x)), k, v, source_mask)))
-        x = x + self.drop(self.down(self.up(self.norms[1](x)).relu_()))
-        return x
+        return torch.add(x, self.drop(self.down(self.up(self.norms[1](x)).relu_())))
 
 
 class Model(nn.Module):

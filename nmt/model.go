@@ -27,6 +27,8 @@ type Model struct {
 	SourceLanguage string
 	// LongestSource is the most pieces that a source had in training. Longer lines are split.
 	LongestSource int
+	// SingleSentences is set if few sources in training had several, so that the model would drop some.
+	SingleSentences bool
 	// Members has one network, or those of an ensemble.
 	Members []Member
 
@@ -72,11 +74,12 @@ func (m *Model) bind(backend kernel.Backend, length int) (members []*network.Bou
 }
 
 type description struct {
-	Format         int                    `json:"format"`
-	SourceLanguage string                 `json:"source_language"`
-	LongestSource  int                    `json:"longest_source"`
-	Shortlist      bool                   `json:"shortlist"`
-	Members        []network.Architecture `json:"members"`
+	Format          int                    `json:"format"`
+	SourceLanguage  string                 `json:"source_language"`
+	LongestSource   int                    `json:"longest_source"`
+	SingleSentences bool                   `json:"single_sentences"`
+	Shortlist       bool                   `json:"shortlist"`
+	Members         []network.Architecture `json:"members"`
 }
 
 func weightsFile(member int) string {
@@ -92,7 +95,7 @@ func Open(dir string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{SourceLanguage: d.SourceLanguage, LongestSource: d.LongestSource}
+	m := &Model{SourceLanguage: d.SourceLanguage, LongestSource: d.LongestSource, SingleSentences: d.SingleSentences}
 	if m.Vocabularies, err = LoadVocabularies(dir); err != nil {
 		return nil, err
 	}
@@ -135,7 +138,10 @@ func readDescription(path string) (d description, err error) {
 
 // Save writes the model into a folder that exists.
 func (m *Model) Save(dir string) (err error) {
-	d := description{Format: modelFormat, SourceLanguage: m.SourceLanguage, LongestSource: m.LongestSource, Shortlist: m.shortlist != nil}
+	d := description{
+		Format: modelFormat, SourceLanguage: m.SourceLanguage, LongestSource: m.LongestSource,
+		SingleSentences: m.SingleSentences, Shortlist: m.shortlist != nil,
+	}
 	for i, member := range m.Members {
 		d.Members = append(d.Members, member.Architecture)
 		err = errors.Join(err, safetensors.Write(filepath.Join(dir, weightsFile(i)), safetensors.File{Tensors: member.Tensors}))

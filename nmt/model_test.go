@@ -88,6 +88,12 @@ func TestATrainedModel(t *testing.T) {
 			t.Errorf("%d words for %d sentences, and %q", words, sentences, got[1][0].Text)
 		}
 	})
+	t.Run("translates each sentence of a line, having seen only single ones", func(t *testing.T) {
+		lists := translate(t, model, 1, 1, "eins zwei.", "Drei vier!", "eins zwei. Drei vier!")
+		if want := lists[0][0].Text + " " + lists[1][0].Text; lists[2][0].Text != want {
+			t.Errorf("got %q, want %q", lists[2][0].Text, want)
+		}
+	})
 	t.Run("lists distinct hypotheses in order", func(t *testing.T) {
 		list, seen := translate(t, model, 1, 12, "eins zwei drei")[0], map[string]bool{}
 		for i, h := range list {
@@ -100,6 +106,22 @@ func TestATrainedModel(t *testing.T) {
 			t.Errorf("%d hypotheses", len(list))
 		}
 	})
+}
+
+func TestEachPartKeepsTheLanguageTag(t *testing.T) {
+	vocabulary, err := toyTraining(t, 1).Vocabularies.Source.Renumber([]string{"</s>", "<unk>", ">>fra<<", "▁eins"}, "<unk>")
+	check(t, err)
+	model := &Model{Vocabularies: Vocabularies{vocabulary, vocabulary}}
+	parts := model.translator(DefaultDecodeOptions(), nil, nil).split(">>fra<<" + strings.Repeat(" eins", 100))
+	words := 0
+	for _, p := range parts {
+		if words += len(p.source) - 1; p.source[0] != 2 || len(p.source) > model.longestPart() {
+			t.Errorf("a part is %v", p.source)
+		}
+	}
+	if words != 100 {
+		t.Errorf("%d words in %d parts", words, len(parts))
+	}
 }
 
 func TestADamagedModelIsRefused(t *testing.T) {

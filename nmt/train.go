@@ -233,6 +233,9 @@ func (t *trainer) finish(ctx context.Context) (err error) {
 		}
 		t.model.Members = append(t.model.Members, Member{t.network, t.network.Split(weights)})
 	}
+	if t.model.SingleSentences, err = singleSentences(t.Train.Source, t.SourceLanguage); err != nil {
+		return err
+	}
 	if t.Options.Shortlist {
 		run := align.Run{Threads: t.Threads(), Progress: t.Progress, TempDir: t.Scratch}
 		if t.model.shortlist, err = learnShortlist(ctx, t.data, t.Vocabularies, run); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/tandem-mt/tandem/core/parallel"
@@ -78,32 +77,17 @@ func (m *Model) positions(options DecodeOptions) int {
 	return max(m.longestPart()+1, options.search().MaxLength(m.longestPart()))
 }
 
-// longestPart is the most pieces that are translated at once. A model loses words from sources that
-// are longer than any it was trained on.
-func (m *Model) longestPart() int { return max(m.LongestSource, 32) }
-
-// part is a line, or some of a long one.
-type part struct {
-	source     []int32
-	hypotheses []Hypothesis
-}
-
 // Translate returns 1 to nbest distinct translations of each line, best first; a blank line has the
 // empty one. An nbest above the beam widens it, up to MaxBeam; sampling draws nbest times.
-// A long line is translated sentence by sentence.
+// A line may be translated in parts: see DecodeOptions.Split.
 func (t *Translator) Translate(ctx context.Context, lines []string, nbest int) ([][]Hypothesis, error) {
 	options, nbest := t.options.search(), max(1, min(nbest, MaxBeam))
 	if options.Size = max(options.Size, nbest); t.options.Sample > 0 {
 		options.Size = nbest
 	}
-	size := func(s string) int { return len(t.encoder.source(s)) }
 	parts := make([][]*part, len(lines))
 	for i, line := range lines {
-		for _, s := range t.tokenizer.Split(line, t.model.longestPart(), size) {
-			if source := t.encoder.source(s); len(source) > 0 {
-				parts[i] = append(parts[i], &part{source: source})
-			}
-		}
+		parts[i] = t.split(line)
 	}
 	batches := batchParts(slices.Concat(parts...), options.Size)
 	err := parallel.For(ctx, len(t.backends), len(batches), func(worker, i int) error {
@@ -167,25 +151,4 @@ func (t *Translator) search(ctx context.Context, worker int, parts []*part, opti
 		}
 	}
 	return nil
-}
-
-// rejoin makes a line's i-th translation from the i-th of each part, or from its last if it has fewer.
-func rejoin(parts []*part) []Hypothesis {
-	n := 1
-	for _, p := range parts {
-		n = max(n, len(p.hypotheses))
-	}
-	list := make([]Hypothesis, n)
-	for i := range list {
-		var texts []string
-		h := &list[i]
-		for _, p := range parts {
-			share := p.hypotheses[min(i, len(p.hypotheses)-1)]
-			texts = append(texts, share.Text)
-			h.LogProb, h.Length, h.Score = h.LogProb+share.LogProb, h.Length+share.Length, h.Score+share.Score/float64(len(parts))
-			h.Unfinished = h.Unfinished || share.Unfinished
-		}
-		h.Text = strings.Join(texts, " ")
-	}
-	return list
 }

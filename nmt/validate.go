@@ -40,7 +40,7 @@ func (t *trainer) validate(ctx context.Context) (err error) {
 	attrs := []any{"epoch", p.Epoch, "update", p.Updates, "train_loss", fmt.Sprintf("%.3f", p.TrainLoss)}
 	if t.dev != nil {
 		greedy := DefaultDecodeOptions()
-		greedy.Beam = 1
+		greedy.Beam, greedy.Split = 1, "long"
 		w := []*network.Bound{t.network.Constant(t.backend, t.optimiser.Average, max(t.Options.MaxLength+1, t.model.positions(greedy)))}
 		if p.DevLoss, err = t.devLoss(w); err != nil {
 			return err

@@ -5,6 +5,8 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+
+	"github.com/tandem-mt/tandem/nmt/network"
 )
 
 const (
@@ -153,17 +155,5 @@ func (c transformersConfig) takePositions(s *store) (marian bool) {
 
 // sinusoids returns position encodings [positions x width]: sines, then cosines.
 func sinusoids(positions, width int, marian bool) table {
-	t, half := table{make([]float32, positions*width), width}, width/2
-	steps := half
-	if marian {
-		steps = max(1, half-1)
-	}
-	for k := range half {
-		frequency := math.Pow(10000, -float64(k)/float64(steps))
-		for position := range positions {
-			sin, cos := math.Sincos(float64(position) * frequency)
-			t.row(position)[k], t.row(position)[half+k] = float32(sin), float32(cos)
-		}
-	}
-	return t
+	return table{network.Sinusoids(positions, width, marian), width}
 }

@@ -64,24 +64,29 @@ func newTransformer(n *Network) *transformer {
 	return t
 }
 
-// encodings returns a Transformer's sinusoidal encodings [positions x width]: sines, then cosines.
+// encodings returns a Transformer's position encodings.
 func (n *Network) encodings(backend kernel.Backend, positions int) kernel.Matrix {
 	if n.Kind != Transformer {
 		return kernel.Matrix{}
 	}
-	half, table := n.Width/2, make([]float32, positions*n.Width)
+	return kernel.Upload(backend, Sinusoids(positions, n.Width, n.MarianFrequencies), n.Width)
+}
+
+// Sinusoids returns position encodings [positions x width]: sines, then cosines.
+func Sinusoids(positions, width int, marianFrequencies bool) []float32 {
+	half, table := width/2, make([]float32, positions*width)
 	steps := half
-	if n.MarianFrequencies {
+	if marianFrequencies {
 		steps = max(1, half-1)
 	}
 	for k := range half {
 		frequency := math.Pow(10000, -float64(k)/float64(steps))
 		for position := range positions {
 			sin, cos := math.Sincos(float64(position) * frequency)
-			table[position*n.Width+k], table[position*n.Width+half+k] = float32(sin), float32(cos)
+			table[position*width+k], table[position*width+half+k] = float32(sin), float32(cos)
 		}
 	}
-	return kernel.Upload(backend, table, n.Width)
+	return table
 }
 
 // encode returns each decoder layer's keys and values of the source, [source rows x 2 width].

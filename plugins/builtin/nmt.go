@@ -45,11 +45,12 @@ func blameSetting(err error) error {
 	return err
 }
 
-// check refuses before training what would fail during or after it.
-func (e nmtEngine) check(setup sdk.Setup) error {
-	if err := errors.Join(e.Options.Check(), e.Decode.Check()); err != nil {
-		return blameSetting(err)
-	}
+func (e nmtEngine) Check() error {
+	return blameSetting(errors.Join(e.Options.Check(), e.Decode.Check()))
+}
+
+// CheckSetup refuses before training what would fail during or after it.
+func (e nmtEngine) CheckSetup(setup sdk.Setup) error {
 	switch parent, continues := setup.Referents[initKey]; {
 	case e.Decode.Shortlist && !e.Shortlist:
 		return &sdk.OptionError{Key: "decode.shortlist", Reason: "needs shortlist = true"}
@@ -75,10 +76,10 @@ func (e nmtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
 		}
 	}
 	if setup.Has(initKey) {
-		return []sdk.Step{training}, e.check(setup)
+		return []sdk.Step{training}, nil
 	}
 	training.Inputs = append(training.Inputs, subwordsStep)
-	return []sdk.Step{{Name: subwordsStep, Options: []string{"vocab"}, Inputs: []string{sdk.Train}}, training}, e.check(setup)
+	return []sdk.Step{{Name: subwordsStep, Options: []string{"vocab"}, Inputs: []string{sdk.Train}}, training}, nil
 }
 
 func (e nmtEngine) Train(ctx context.Context, job *sdk.Job) (err error) {

@@ -11,8 +11,9 @@ import (
 )
 
 // Beam returns up to options.Size results for each source, best first. A size of 1 is greedy search.
+// A wider beam never returns the empty translation, which often outscores all others (Stahlberg and Byrne, 2019).
 func Beam(ctx context.Context, model Stepper, sources [][]int32, options Options) ([][]Result, error) {
-	return run(ctx, model, sources, options, 1, options.Size+1, advanceBeam) // one continuation may end the path
+	return run(ctx, model, sources, options, 1, options.Size+1, min(1, options.Size-1), advanceBeam) // one continuation may end the path
 }
 
 func advanceBeam(_ int, s *sentence, continuations []path, length int) {

@@ -28,7 +28,7 @@ func Sample(ctx context.Context, model Stepper, sources [][]int32, options Optio
 		}
 		randoms[i] = rand.New(rand.NewPCG(sampling.Seed, stream))
 	}
-	return run(ctx, model, sources, options, options.Size, sampling.TopK, func(index int, s *sentence, continuations []path, length int) {
+	return run(ctx, model, sources, options, options.Size, sampling.TopK, 1, func(index int, s *sentence, continuations []path, length int) {
 		s.live = s.live[:0]
 		for len(continuations) > 0 {
 			// The largest log-probability after Gumbel noise is a draw from the distribution.

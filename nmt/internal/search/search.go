@@ -101,8 +101,8 @@ func (s *sentence) finish(p *path, length int) {
 type strategy func(index int, s *sentence, continuations []path, length int)
 
 // run starts each sentence with the given number of empty paths, and offers advance k usable
-// continuations of each path.
-func run(ctx context.Context, model Stepper, sources [][]int32, options Options, paths, k int, advance strategy) ([][]Result, error) {
+// continuations of each path. A path may end once it has shortest pieces.
+func run(ctx context.Context, model Stepper, sources [][]int32, options Options, paths, k, shortest int, advance strategy) ([][]Result, error) {
 	first, err := model.Start(sources)
 	if err != nil {
 		return nil, err
@@ -129,9 +129,8 @@ func run(ctx context.Context, model Stepper, sources [][]int32, options Options,
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		// A sentence never translates to nothing.
 		usable := func(token int32) bool {
-			return token == subword.EOS && length > 1 || token != subword.EOS && token != first
+			return token == subword.EOS && length > shortest || token != subword.EOS && token != first
 		}
 		next, err := model.Step(extensions, k+2)
 		if err != nil {

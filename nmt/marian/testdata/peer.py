@@ -177,7 +177,6 @@ def run(model: Any, tokenizer: Any, pairs: Pairs) -> list[dict[str, Any]]:
         greedy = model.generate(
             **batch,
             num_beams=1,
-            min_length=2,
             max_length=STEPS + 1,
             forced_eos_token_id=None,
             bad_words_ids=banned,

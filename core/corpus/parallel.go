@@ -61,20 +61,22 @@ func (p Parallel) read(yield func(Pair) bool) error {
 	return nil
 }
 
-// Batches yields the pairs in fresh slices of n; the last may be shorter.
+// Batches yields the pairs in fresh slices of at most n. A batch ends early once it holds 4 MiB.
 func (p Parallel) Batches(n int) iter.Seq2[[]Pair, error] {
 	return func(yield func([]Pair, error) bool) {
 		var batch []Pair
+		size := 0
 		for pair, err := range p.Pairs() {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if batch = append(batch, pair); len(batch) >= n {
+			batch, size = append(batch, pair), size+len(pair.Source)+len(pair.Target)
+			if len(batch) >= n || size >= batchBytes {
 				if !yield(batch, nil) {
 					return
 				}
-				batch = make([]Pair, 0, len(batch))
+				batch, size = make([]Pair, 0, len(batch)), 0
 			}
 		}
 		if len(batch) > 0 {
@@ -83,10 +85,21 @@ func (p Parallel) Batches(n int) iter.Seq2[[]Pair, error] {
 	}
 }
 
+var compressedSuffixes = []string{".gz", ".zst", ".xz", ".bz2"}
+
+// Ext returns the extension of a file without its dot, in lower case and past that of a compressor.
+func Ext(path string) string {
+	path = strings.ToLower(path)
+	if slices.Contains(compressedSuffixes, filepath.Ext(path)) {
+		path = strings.TrimSuffix(path, filepath.Ext(path))
+	}
+	return strings.TrimPrefix(filepath.Ext(path), ".")
+}
+
 // Find returns the file PREFIX.LANG, or else the first of its compressed forms that exists.
 func Find(prefix, lang string) (string, error) {
 	path := prefix + "." + lang
-	suffixes := []string{"", ".gz", ".zst", ".xz", ".bz2"}
+	suffixes := append([]string{""}, compressedSuffixes...)
 	for _, suffix := range suffixes {
 		if _, err := os.Stat(path + suffix); err == nil {
 			return path + suffix, nil

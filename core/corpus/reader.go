@@ -18,6 +18,9 @@ import (
 // MaxLineBytes is the length at which a line is refused.
 const MaxLineBytes = 256 << 20
 
+// batchBytes ends a batch of long lines early, so that batches in flight take little memory.
+const batchBytes = 4 << 20
+
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
@@ -189,18 +192,18 @@ func (r *Reader) Close() error {
 	return errors.Join(errs...)
 }
 
-// Batches yields the remaining lines in fresh slices of at most n. Unless the input is a regular file,
-// a batch ends early where the next line has not been read yet, so that a pipe stays interactive.
+// Batches yields the remaining lines in fresh slices of at most n. A batch ends early once it holds 4 MiB
+// and, unless the input is a regular file, where the next line has not been read yet, so that a pipe stays interactive.
 func (r *Reader) Batches(n int) iter.Seq2[[]string, error] {
 	return func(yield func([]string, error) bool) {
 		var batch []string
-		for r.Scan() {
-			batch = append(batch, r.Text())
-			if len(batch) >= n || !r.regular && r.next == r.whole {
+		for size := 0; r.Scan(); {
+			batch, size = append(batch, r.Text()), size+len(r.text)
+			if len(batch) >= n || size >= batchBytes || !r.regular && r.next == r.whole {
 				if !yield(batch, nil) {
 					return
 				}
-				batch = make([]string, 0, len(batch))
+				batch, size = make([]string, 0, len(batch)), 0
 			}
 		}
 		if len(batch) > 0 && !yield(batch, nil) {

@@ -175,3 +175,25 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestBatchesOfLongLinesAreShort(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "long")
+	if err := WriteLines(path, slices.Repeat([]string{strings.Repeat("x", batchBytes/2)}, 5)); err != nil {
+		t.Fatal(err)
+	}
+	r, err := Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	var sizes []int
+	for lines := range r.Batches(100) {
+		sizes = append(sizes, len(lines))
+	}
+	for pairs := range (Parallel{path, path}).Batches(100) {
+		sizes = append(sizes, len(pairs))
+	}
+	if want := []int{2, 2, 1, 1, 1, 1, 1, 1}; !slices.Equal(sizes, want) {
+		t.Errorf("got batches of %v, want %v", sizes, want)
+	}
+}

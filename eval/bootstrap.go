@@ -26,7 +26,8 @@ func Bootstrap(ctx context.Context, sampling Sampling, systems ...*Table) ([]Est
 		estimate := &estimates[i]
 		sorted := slices.Sorted(slices.Values(scores[i]))
 		tail := len(sorted) / 40
-		estimate.Mean, estimate.CI = mean(sorted), (sorted[len(sorted)-1-tail]-sorted[tail])/2
+		estimate.Mean, estimate.Low, estimate.High = mean(sorted), sorted[tail], sorted[len(sorted)-1-tail]
+		estimate.CI = (estimate.High - estimate.Low) / 2
 		if systems[i].Differences(systems[0]) == 0 {
 			continue
 		}

@@ -10,6 +10,10 @@ import (
 // MaxSamples is the most resamples or trials that a test may ask for.
 const MaxSamples = 10_000_000
 
+// FewestDifferences is how many segments must differ before chance alone gives one system the
+// better of all of them less than once in twenty times.
+const FewestDifferences = 6
+
 // Sampling sets up [Bootstrap] and [Randomize]. The results do not depend on Threads.
 type Sampling struct {
 	Samples int    `toml:"samples" min:"1" max:"10000000" help:"number of resamples or trials"`
@@ -26,9 +30,9 @@ func DefaultRandomize() Sampling { return Sampling{Samples: 10000, Seed: 12345} 
 // An Estimate is a score with what resampling says of it.
 type Estimate struct {
 	Result
-	// Mean is the mean score of the resamples, and CI half the width of their central 95%.
-	// Only [Bootstrap] sets them.
-	Mean, CI float64
+	// Mean is the mean score of the resamples. Their central 95% runs from Low to High, and CI is
+	// half its width. Only [Bootstrap] sets them.
+	Mean, Low, High, CI float64
 	// PValue is the chance of so large a difference from the baseline, in either direction, if the
 	// two systems were equally good. It is 1 if their statistics are the same in every segment,
 	// and so for the baseline itself.

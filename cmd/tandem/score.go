@@ -166,10 +166,6 @@ func (o *scoreOptions) learnLanguages(metrics []eval.Metric, reader *input.Reade
 	return all.Batches, err
 }
 
-// fewestDifferences is how many segments must differ before chance alone gives one system the
-// better of all of them less than once in twenty times.
-const fewestDifferences = 6
-
 func (o *scoreOptions) estimate(ctx context.Context, test output.Test, sampling eval.Sampling, systems []*eval.Table) (estimates []eval.Estimate, _ error) {
 	for i, system := range systems {
 		estimates = append(estimates, eval.Estimate{Result: system.Result()})
@@ -179,7 +175,7 @@ func (o *scoreOptions) estimate(ctx context.Context, test output.Test, sampling 
 		log := o.files.Log.With("system", o.systemNames(len(systems))[i], "metric", estimates[i].Name)
 		if lines := system.Differences(systems[0]); lines == 0 {
 			log.Info("identical to the baseline on every line, so p = 1")
-		} else if lines < fewestDifferences {
+		} else if lines < eval.FewestDifferences {
 			log.Warn("too few lines differ from the baseline for the p-value to be trusted", "lines", lines)
 		}
 	}

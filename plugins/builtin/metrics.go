@@ -3,13 +3,15 @@ package builtin
 import (
 	"cmp"
 	"context"
+	"math"
+	"slices"
 
 	"github.com/tandem-mt/tandem/eval"
 	"github.com/tandem-mt/tandem/plugins/sdk"
 )
 
 func metrics() []sdk.Component {
-	r := resampled{Bootstrap: eval.DefaultBootstrap(), Lengths: eval.Bands{10, 20, 30, 40, 50}}
+	r := resampled{Bootstrap: eval.DefaultBootstrap(), Lengths: defaultLengths()}
 	return []sdk.Component{
 		sdk.NewMetric("bleu", "word n-gram precision with a brevity penalty", bleu{eval.DefaultBLEUOptions(), r}),
 		sdk.NewMetric("chrf", "F-score of character n-grams", chrf{eval.DefaultChrFOptions(), r}),
@@ -26,6 +28,8 @@ func metrics() []sdk.Component {
 	}
 }
 
+func defaultLengths() eval.Bands { return eval.Bands{10, 20, 30, 40, 50} }
+
 // resampled scores with any metric of package eval, and bootstraps the interval and the p-value.
 type resampled struct {
 	Bootstrap eval.Sampling `toml:"bootstrap"`
@@ -36,6 +40,8 @@ type resampled struct {
 func (r resampled) Check() error {
 	if err := r.Lengths.Check(); err != nil {
 		return &sdk.OptionError{Key: "lengths", Reason: err.Error()}
+	} else if !r.ByLength && !slices.Equal(r.Lengths, defaultLengths()) {
+		return &sdk.OptionError{Key: "lengths", Reason: "has no effect without by_length = true"}
 	}
 	return nil
 }
@@ -60,8 +66,12 @@ func (r resampled) estimate(ctx context.Context, metric eval.Metric, tables []*e
 	}
 	own := estimates[len(estimates)-1]
 	score := sdk.Score{Name: own.Name, Score: own.Score, Signature: own.Signature.String(),
-		CI: &[2]float64{max(0, own.Mean-own.CI), own.Mean + own.CI}, LowerIsBetter: metric.Info().LowerIsBetter}
+		CI: &[2]float64{own.Low, own.High}, LowerIsBetter: metric.Info().LowerIsBetter}
 	if e.Baseline != nil {
+		// With n differing lines, chance alone favours one system on all of them with probability 2^(1-n).
+		if lines := tables[1].Differences(tables[0]); lines > 0 && lines < eval.FewestDifferences {
+			own.PValue = max(own.PValue, math.Ldexp(1, 1-lines))
+		}
 		score.PValue = &own.PValue
 	}
 	if table := tables[len(tables)-1]; r.ByLength && e.Source != nil {

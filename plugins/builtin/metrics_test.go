@@ -90,8 +90,11 @@ func TestOnlyMetricsThatNeedItReadTheTrainingCorpus(t *testing.T) {
 		if must(t, err); slices.Contains(planned.Steps[0].Inputs, protocol.Train) != want {
 			t.Errorf("%s reads %v", metric, planned.Steps[0].Inputs)
 		}
-		if _, err := plan(t, protocol.Metric, metric, protocol.Values{"lengths": []any{5, 5}}, protocol.Train); err == nil {
+		if _, err := plan(t, protocol.Metric, metric, protocol.Values{"by_length": true, "lengths": []any{5, 5}}, protocol.Train); err == nil {
 			t.Errorf("%s takes lengths that do not rise", metric)
+		}
+		if _, err := plan(t, protocol.Metric, metric, protocol.Values{"lengths": []any{5, 9}}, protocol.Train); err == nil {
+			t.Errorf("%s takes lengths that it does not use", metric)
 		}
 	}
 }
@@ -99,5 +102,32 @@ func TestOnlyMetricsThatNeedItReadTheTrainingCorpus(t *testing.T) {
 func TestTheBestLengthRatioIsTheNearestToOne(t *testing.T) {
 	if score := scoreOf(t, "length-ratio", nil, nil); !score.Beats(1.2) || !score.Beats(0.9) || score.Beats(1.01) {
 		t.Errorf("got %+v", score)
+	}
+}
+
+// copyScore tests a system that copies all but a few of 60 lines against one that copies them all.
+func copyScore(t *testing.T, translated int) sdk.Score {
+	t.Helper()
+	source, reference := slices.Repeat(sources, 20), slices.Repeat(references, 20)
+	score, err := protocol.ReadScore(runSteps(t, protocol.Metric, "copy", nil, map[string]sdk.Input{
+		protocol.Test:     {Source: textFile(t, source...), Target: textFile(t, reference...)},
+		protocol.Output:   {Path: textFile(t, slices.Concat(reference[:translated], source[translated:])...)},
+		protocol.Baseline: {Path: textFile(t, source...)},
+	}))
+	must(t, err)
+	return score
+}
+
+func TestTheIntervalOfASkewedScoreEndsAtPossibleValues(t *testing.T) {
+	if ci := *copyScore(t, 1).CI; ci != [2]float64{95, 100} {
+		t.Errorf("got %v", ci)
+	}
+}
+
+func TestAFewDifferingLinesAreNotSignificant(t *testing.T) {
+	for lines, significant := range map[int]bool{0: false, 4: false, 5: false, 6: true} {
+		if p := *copyScore(t, lines).PValue; p < 0.05 != significant {
+			t.Errorf("%d lines: p = %v", lines, p)
+		}
 	}
 }

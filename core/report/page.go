@@ -54,7 +54,7 @@ func (r *Report) HTML() ([]byte, error) {
 		"fixed":   fixed,
 		"span":    span,
 		"verdict": verdict,
-		"pvalue":  func(p *float64) string { return fmt.Sprintf("%.3f", *p) },
+		"pvalue":  pValue,
 	}).Parse(page)
 	if err != nil {
 		return nil, err
@@ -69,6 +69,16 @@ func percent(x, of float64) float64 {
 		return 0
 	}
 	return math.Round(1000*min(max(x/of, 0), 1)) / 10
+}
+
+// pValue has three decimals, and is rounded neither to 0 nor up to the level of significance.
+func pValue(p float64) string {
+	if p < 0.001 {
+		return "<0.001"
+	} else if p < significance {
+		p = min(p, significance-0.001)
+	}
+	return fmt.Sprintf("%.3f", p)
 }
 
 func span(seconds float64) string {

@@ -214,6 +214,18 @@ func (t *TestSet) Columns() []Column {
 	return columns
 }
 
+// ColumnGroups deals the columns out evenly among as many tables as it takes to fit a screen.
+func (t *TestSet) ColumnGroups() [][]Column {
+	columns, most := t.Columns(), 5
+	if len(columns) == 0 {
+		return nil
+	} else if slices.ContainsFunc(columns, func(c Column) bool { return c.Compared }) {
+		most = 3
+	}
+	tables := (len(columns) + most - 1) / most
+	return slices.Collect(slices.Chunk(columns, (len(columns)+tables-1)/tables))
+}
+
 // Row returns the entry's score by a metric, or nil.
 func (e *Entry) Row(metric string) *Row {
 	if i := slices.IndexFunc(e.Rows, func(r Row) bool { return r.Metric == metric }); i >= 0 {

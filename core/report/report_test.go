@@ -46,3 +46,33 @@ func TestPage(t *testing.T) {
 		}
 	}
 }
+
+func TestPageShowsPValuesOnTheirSideOfSignificance(t *testing.T) {
+	for p, want := range map[float64]string{0.0001: ">&lt;0.001<", 0.04995: ">0.049<", 0.05: ">0.050<"} {
+		r := example()
+		r.Tests[0].Entries[1].Rows[0].PValue = &p
+		if page, err := r.HTML(); err != nil || !strings.Contains(string(page), want) {
+			t.Errorf("%s is missing (error %v)", want, err)
+		}
+	}
+}
+
+func TestManyMetricsGoIntoSeveralTables(t *testing.T) {
+	r := example()
+	for _, entry := range r.Tests[0].Entries[:2] {
+		for _, metric := range strings.Fields("m1 m2 m3 m4 m5 m6") {
+			row := entry.Rows[0]
+			row.Metric, row.Name = metric, metric
+			entry.Rows = append(entry.Rows, row)
+		}
+	}
+	page, err := r.HTML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for heading, text := range map[string]string{"news (de-en": r.Table(), "<th>System</th>": string(page)} {
+		if strings.Count(text, heading) != 3 || strings.Count(text, "-32.50*") != 7 {
+			t.Errorf("want 7 differences in 3 tables, got\n%s", text)
+		}
+	}
+}

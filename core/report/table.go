@@ -75,8 +75,8 @@ func (e *Entry) Notes() []string {
 func (r *Report) Table() string {
 	var blocks []string
 	for _, test := range r.Tests {
-		if len(test.Columns()) > 0 {
-			blocks = append(blocks, test.table())
+		for _, columns := range test.ColumnGroups() {
+			blocks = append(blocks, test.table(columns))
 		}
 		for _, grid := range test.Breakdowns() {
 			blocks = append(blocks, grid.text())
@@ -112,8 +112,7 @@ func (r *Report) Table() string {
 	return strings.Join(blocks, "\n")
 }
 
-func (t *TestSet) table() string {
-	columns := t.Columns()
+func (t *TestSet) table(columns []Column) string {
 	header, right := []string{fmt.Sprintf("%s (%s-%s, %d lines)", t.Name, t.Source, t.Target, t.Lines)}, []bool{false}
 	for _, c := range columns {
 		header, right = append(header, c.Title, ""), append(right, true, false)

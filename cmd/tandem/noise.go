@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,6 +43,14 @@ func noiseCommands() []*cobra.Command {
 			err = errors.New("--kind, --source-lang, --target-lang and --out are required")
 		case *source == *target:
 			err = errors.New("--source-lang and --target-lang must differ, since they name the output files")
+		case *source == "label" || *target == "label":
+			err = errors.New(`a language cannot be called "label", which names the file of labels`)
+		case os.IsPathSeparator((*out)[len(*out)-1]):
+			err = fmt.Errorf("--out is a prefix and not a folder; try --out %snoisy", *out)
+		case corpus.Ext(args[0]) == strings.ToLower(*target) && corpus.Ext(args[1]) == strings.ToLower(*source):
+			err = fmt.Errorf("the extensions of %s and %s are in the opposite order to --source-lang and --target-lang", args[0], args[1])
+		case *third != "" && !isWrongLanguage(job.Kind):
+			err = errors.New("--with-lang applies only to wrong-language noise")
 		case noise.NeedsCorpus(job.Kind) && *with == "":
 			err = fmt.Errorf("%s noise draws on a second corpus; name it with --with", job.Kind)
 		case !noise.NeedsCorpus(job.Kind) && *with != "":
@@ -67,12 +76,18 @@ func noiseCommands() []*cobra.Command {
 	return []*cobra.Command{cmd}
 }
 
+func isWrongLanguage(kind string) bool {
+	return kind == noise.WrongLanguageSource || kind == noise.WrongLanguageTarget
+}
+
 // findNoisePool finds the sides of the corpus prefix that a kind of noise draws on.
 func findNoisePool(kind, prefix, source, target, third string) (corpus.Parallel, error) {
 	languages, err := []string{source, target, third}, error(nil)
-	if third == "" && (kind == noise.WrongLanguageSource || kind == noise.WrongLanguageTarget) {
+	if third == "" && isWrongLanguage(kind) {
 		if languages, err = corpus.Languages(prefix); err != nil {
 			return corpus.Parallel{}, err
+		} else if len(languages) == 0 {
+			return corpus.Parallel{}, fmt.Errorf("--with %s: there is no file %[1]s.LANG", prefix)
 		}
 	}
 	if source, target, err = noise.Sides(kind, source, target, languages); err != nil {

@@ -25,7 +25,7 @@ func runCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&options.Out, "out", "", "output `folder` (default runs/NAME, for NAME.toml)")
 	cmd.Flags().StringArrayVar(&options.Set, "set", nil, "override a key of the config, as `key=value`; may be repeated")
-	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "check the config and its data, list the steps, and run none")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "check the config and its data, list the steps, and write nothing")
 	threads := threadsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		builtin, err := launcher.Builtin()

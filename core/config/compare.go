@@ -80,7 +80,7 @@ func (e *expander) pairBaselines(x *Expansion) error {
 	wanted, found := false, false
 	for _, v := range x.Variants {
 		if v.Has("test") && len(v.List("test")) == 0 {
-			continue // a helper
+			continue // it is not scored
 		}
 		value := v.Get("baseline")
 		if v.AgainstBest = value == "best" && e.byName[itemName{System, "best"}] == nil; v.AgainstBest || value == nil || value == false {

@@ -58,7 +58,7 @@ type Item struct {
 
 func (it *Item) String() string { return string(it.Section) + "." + it.Name }
 
-// Load reads a config and applies the KEY=VALUE settings in order. Every error is an *Error.
+// Load reads a config, from standard input if path is "-", and applies the KEY=VALUE settings in order. Every error is an *Error.
 func Load(path string, settings []string) (*Config, error) {
 	text, err := readFile(path)
 	if err != nil {

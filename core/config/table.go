@@ -109,7 +109,7 @@ type Type struct {
 var (
 	Any      = Type{"a value", func(any) bool { return true }}
 	Text     = Type{"a string that is not empty", func(v any) bool { s, _ := v.(string); return s != "" }}
-	Texts    = Type{"a string or a list of strings", func(v any) bool { return all(asList(v), Text.Accepts) }}
+	Texts    = Type{"a string or a list of strings, none of them empty", func(v any) bool { return all(asList(v), Text.Accepts) }}
 	Natural  = Type{"a whole number, 0 or more", func(v any) bool { n, ok := v.(int64); return ok && n >= 0 }}
 	Subtable = Type{"a table", func(v any) bool { _, ok := v.(map[string]any); return ok }}
 )

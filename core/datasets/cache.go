@@ -49,19 +49,33 @@ func (s Set) savedAs(d Download) string {
 	return strings.ReplaceAll(s.Name, "/", "_") + "." + path.Base(d.URL)
 }
 
+// Holds reports whether a set can be opened without downloading or unpacking anything.
+func (c Cache) Holds(set Set) bool {
+	dir, err := c.folder(set)
+	return err == nil && !slices.ContainsFunc(set.savedFiles(), func(name string) bool { return !exists(filepath.Join(dir, name)) })
+}
+
+// savedFiles returns the names that the set's files have in its folder.
+func (s Set) savedFiles() (names []string) {
+	for _, file := range s.Files {
+		_, name := tsvColumn(file)
+		if i := slices.IndexFunc(s.From, func(d Download) bool { return path.Base(d.URL) == name }); i >= 0 {
+			name = s.savedAs(s.From[i])
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
 // fetch makes sure that a set's files are there, and returns their paths.
 func (c Cache) fetch(ctx context.Context, set Set) (paths []string, _ error) {
 	dir, err := c.folder(set)
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, file := range set.Files {
-		_, name := tsvColumn(file)
-		if i := slices.IndexFunc(set.From, func(d Download) bool { return path.Base(d.URL) == name }); i >= 0 {
-			name = set.savedAs(set.From[i])
-		}
-		names, paths = append(names, name), append(paths, filepath.Join(dir, name))
+	names := set.savedFiles()
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, name))
 	}
 	missing := func() []string {
 		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return exists(filepath.Join(dir, name)) })

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tandem-mt/tandem/core/config"
+	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/datasets"
 	"github.com/tandem-mt/tandem/core/display"
 	"github.com/tandem-mt/tandem/core/launcher"
@@ -66,6 +67,9 @@ type experiment struct {
 // Run runs an experiment. A mistake in the config is a [*config.Error].
 func Run(ctx context.Context, options Options) error {
 	e := &experiment{Options: options, name: strings.TrimSuffix(filepath.Base(options.Config), ".toml")}
+	if e.Config == corpus.Stdin {
+		e.name = "stdin"
+	}
 	if e.Out == "" {
 		e.Out = filepath.Join("runs", publish.Escape(e.name))
 	}
@@ -95,7 +99,10 @@ func (e *experiment) prepare(ctx context.Context) error {
 		}
 		plugins = append(plugins, Launched(plugin))
 	}
-	if e.plan, err = plan.Build(ctx, cfg, plugins, e.Datasets, e.Threads); err != nil {
+	if e.plan, err = plan.Build(ctx, cfg, plan.Options{Plugins: plugins, Datasets: e.Datasets, Threads: e.Threads, DryRun: e.DryRun}); err != nil {
+		return err
+	}
+	if err := publish.CheckInputs(e.Out, e.plan.Inputs); err != nil {
 		return err
 	}
 	e.layout = newLayout(e.plan)
@@ -107,6 +114,9 @@ func (e *experiment) prepare(ctx context.Context) error {
 func (e *experiment) describe() error {
 	state := e.plan.Survey(e.store)
 	var out strings.Builder
+	for _, name := range e.plan.Unfetched {
+		fmt.Fprintf(&out, "fetch %s\n", name)
+	}
 	for _, step := range e.plan.Steps {
 		if state.Result(step) != nil {
 			fmt.Fprintf(&out, "done  %s\n", step.Name)

@@ -22,13 +22,15 @@ func (l *lab) refused(text string, set []string, parts ...string) {
 func TestASystemOptionTakesAModelFolder(t *testing.T) {
 	l := newLab(t)
 	l.run(oneSystem)
-	if err := os.CopyFS(l.path("saved"), os.DirFS(l.path("out/systems/a/model"))); err != nil {
-		t.Fatal(err)
+	for _, name := range []string{"saved", "moved"} {
+		if err := os.CopyFS(l.path(name), os.DirFS(l.path("out/systems/a/model"))); err != nil {
+			t.Fatal(err)
+		}
 	}
 	child := oneSystem + "keep = 0\nparent = \"saved\"\n"
 	l.equal(l.run(child), "engine")
 	l.equal(l.plugin.referents["parent"], protocol.Referent{Languages: protocol.Languages{Source: "de", Target: "en"}, Engine: "memo"})
-	l.equal(l.run(child, "system.a.parent=out/systems/a/model"), "") // the same contents
+	l.equal(l.run(child, "system.a.parent=moved"), "") // the same contents
 
 	l.write("saved/target", "uno\ntwo\nthree\nfour\n")
 	l.equal(l.run(child), "decode engine metric")

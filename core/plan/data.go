@@ -3,16 +3,12 @@ package plan
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tandem-mt/tandem/core/config"
 	"github.com/tandem-mt/tandem/core/protocol"
 )
-
-// filter is the kind of component that a corpus's filter names. It is applied as a noise is.
-const filter protocol.Kind = "filter"
 
 // dataset is a corpus: a text for each of one or two languages.
 type dataset struct {
@@ -139,6 +135,9 @@ func (b *builder) addData(v *config.Variant) error {
 			}
 			export.Files = append(export.Files, ExportedFile{name + "." + suffix, side})
 		}
+		for i, reference := range d.references {
+			export.Files = append(export.Files, ExportedFile{fmt.Sprintf("%s.ref%d.%s", name, i+2, d.languages[len(d.sides)-1]), reference})
+		}
 	}
 	b.plan.Exports = append(b.plan.Exports, export)
 	return nil
@@ -225,61 +224,4 @@ func (d *dataset) facing(task protocol.Languages) input {
 		in.references = d.references
 	}
 	return in
-}
-
-// rewriter finds a corpus's noise or filter, and its options. A reference option may be a table by
-// kind, such as noise.with, so that one corpus can sweep kinds that draw on different corpora, or on none.
-func (b *builder) rewriter(data config.Table, kind protocol.Kind) (*component, config.Table, error) {
-	table := data.Sub(string(kind))
-	found, err := b.catalog.find(kind, table, "kind")
-	if err != nil {
-		return nil, table, err
-	}
-	siblings := b.catalog.components[kind]
-	options := table.Without("kind")
-	for _, key := range options.Keys() {
-		isReference := false
-		for _, sibling := range siblings {
-			option, _ := sibling.Option(key)
-			isReference = isReference || option.Type.IsReference()
-		}
-		if !isReference {
-			continue
-		}
-		if byKind := options.Sub(key); byKind.Values != nil {
-			schema := config.Schema{}
-			for name := range siblings {
-				schema[name] = config.Texts
-			}
-			if err := byKind.Check(schema); err != nil {
-				return nil, table, err
-			}
-			options.Values[key] = byKind.Values[found.Name]
-		}
-		if _, takes := found.Option(key); !takes || options.Values[key] == nil {
-			delete(options.Values, key)
-		}
-	}
-	return found, options, nil
-}
-
-// rewrite derives a corpus through a plugin's noise or filter.
-func (b *builder) rewrite(v *config.Variant, kind protocol.Kind, from *dataset) (*dataset, error) {
-	component, table, err := b.rewriter(v.Table, kind)
-	if err != nil {
-		return nil, err
-	} else if len(from.sides) != 2 {
-		return nil, table.Errorf("", "needs a corpus with two sides")
-	}
-	u := &use{component: component, table: table, languages: protocol.Languages{Source: from.languages[0], Target: from.languages[1]}}
-	u.inputs = map[string]input{protocol.Clean: {source: from.sides[0], target: from.sides[1], languages: u.languages}}
-	if u.options, err = component.resolve(table, seed(v), "kind"); err != nil {
-		return nil, err
-	} else if err := b.linkOptions(v, u); err != nil {
-		return nil, err
-	}
-	step, err := b.apply(u, func(string) string { return fmt.Sprintf("%s: %s", v, kind) }, func(task protocol.Task) error {
-		return sameLength(filepath.Join(task.Dir, protocol.SourceFile), filepath.Join(task.Dir, protocol.TargetFile))
-	})
-	return &dataset{languages: from.languages, sides: []Artifact{{step: step, file: protocol.SourceFile}, {step: step, file: protocol.TargetFile}}}, err
 }

@@ -27,7 +27,7 @@ func (b *builder) modelFolder(table config.Table, key string) (Artifact, protoco
 	if err != nil {
 		return Artifact{}, protocol.Referent{}, table.Errorf(key, "%v", err)
 	}
-	return b.text(&text{id: "folder " + dir, name: dir, dir: dir, blame: blamer(table, key)}),
+	return b.text(&text{id: "folder " + dir, name: dir, path: filepath.Join(dir, manifest.File), dir: dir, blame: blamer(table, key)}),
 		protocol.Referent{Languages: protocol.Languages{Source: m.Source, Target: m.Target}, Engine: m.Engine}, nil
 }
 

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/tandem-mt/tandem/core/config"
+	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/corpus/wmt"
 )
 
 // isMarked reports whether a file is named as one in WMT's XML or SGML is.
 func isMarked(path string) bool {
-	return slices.Contains([]string{"xml", "sgm", "sgml"}, uncompressedExt(path))
+	return slices.Contains([]string{"xml", "sgm", "sgml"}, corpus.Ext(path))
 }
 
 // marked reads such a file, once. It is read while planning, as it tells how many texts there are.

@@ -34,10 +34,14 @@ func (b *builder) named(v *config.Variant, codes []string) (texts []*text, _ err
 	if err != nil {
 		return nil, v.Errorf("dataset", "%v", err)
 	}
-	open := sync.OnceValues(func() (*datasets.Data, error) { return b.datasets.Open(b.ctx, set) })
+	unfetched := b.options.DryRun && !b.options.Datasets.Holds(set)
+	if label := fmt.Sprintf("%s (%s)", name, strings.Join(codes, "-")); unfetched && !slices.Contains(b.plan.Unfetched, label) {
+		b.plan.Unfetched = append(b.plan.Unfetched, label)
+	}
+	open := sync.OnceValues(func() (*datasets.Data, error) { return b.options.Datasets.Open(b.ctx, set) })
 	for i := range 1 + set.References() {
 		label := fmt.Sprintf("the %s side of %s (%s)", codes[min(i, 1)], name, strings.Join(codes, "-"))
-		texts = append(texts, &text{id: fmt.Sprint("dataset ", i, label), name: label, lines: func(emit func([]byte) error) error {
+		texts = append(texts, &text{id: fmt.Sprint("dataset ", i, label), name: label, unfetched: unfetched, lines: func(emit func([]byte) error) error {
 			data, err := open()
 			if err != nil {
 				return err

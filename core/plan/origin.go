@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,7 +48,12 @@ func (b *builder) read(v *config.Variant, codes []string) (*dataset, error) {
 		t.blame = blame
 		columns[i] = b.text(t)
 	}
+	d := &dataset{languages: codes, sides: columns[:len(codes)], references: columns[len(codes):]}
 	first := columns[0].text
+	if first.unfetched {
+		return d, nil
+	}
+	d.lines = func() int { return first.count }
 	b.checks = append(b.checks, func() error {
 		for _, other := range columns {
 			if other.text.count != first.count {
@@ -59,22 +63,13 @@ func (b *builder) read(v *config.Variant, codes []string) (*dataset, error) {
 		}
 		return nil
 	})
-	return &dataset{languages: codes, sides: columns[:len(codes)], references: columns[len(codes):], lines: func() int { return first.count }}, nil
+	return d, nil
 }
 
 // blamer gives an error in data the place in the config that names the data. Bad data is a failure
 // and no mistake in the config, so only the text of the config's error is passed on.
 func blamer(table config.Table, key string) func(error) error {
 	return func(err error) error { return errors.New(table.Errorf(key, "%v", err).Error()) }
-}
-
-// uncompressedExt returns the extension of a file, in lower case and past that of a compressor.
-func uncompressedExt(path string) string {
-	path = strings.ToLower(path)
-	if slices.Contains([]string{".gz", ".zst", ".xz", ".bz2"}, filepath.Ext(path)) {
-		path = strings.TrimSuffix(path, filepath.Ext(path))
-	}
-	return strings.TrimPrefix(filepath.Ext(path), ".")
 }
 
 // found checks the file that a table names under key, and returns its text.
@@ -89,12 +84,12 @@ func found(table config.Table, key, path string) (*text, error) {
 	if path == corpus.Stdin {
 		open = "./" + path
 	}
-	return &text{id: "file " + path, name: path, lines: fileLines(open)}, nil
+	return &text{id: "file " + path, name: path, path: path, lines: fileLines(open)}, nil
 }
 
 // file returns the text of a file in one language. A marked-up file may have several, unless it is a corpus's first side.
 func (b *builder) file(v *config.Variant, key, path, code string, first bool) ([]*text, error) {
-	if ext := uncompressedExt(path); slices.Contains([]string{"tmx", "xlf", "xliff"}, ext) {
+	if ext := corpus.Ext(path); slices.Contains([]string{"tmx", "xlf", "xliff"}, ext) {
 		return nil, v.Errorf(key, "%s: Tandem cannot read %s files; give plain text with one sentence a line", path, strings.ToUpper(ext))
 	} else if isMarked(path) {
 		return b.markedSide(v, key, b.config.Resolve(path), code, first)
@@ -158,18 +153,31 @@ func (b *builder) prefixed(v *config.Variant, codes []string, hasReferences bool
 // listed reads files = […]. Two files whose extensions are the languages are matched by them.
 func (b *builder) listed(v *config.Variant, codes []string) ([]*text, error) {
 	paths := v.Texts("files")
-	isIn := func(path, code string) bool {
-		if isMarked(path) { // as in test.de.sgm
-			path = strings.ToLower(path)
-			path = path[:strings.LastIndex(path, "."+uncompressedExt(path))]
-		}
-		return strings.EqualFold(uncompressedExt(path), code)
+	if len(paths) != 2 || len(codes) != 2 || codes[0] == codes[1] {
+		return b.sides(v, "files", paths, codes)
 	}
-	if len(paths) == 2 && len(codes) == 2 && codes[0] != codes[1] && isIn(paths[0], codes[1]) && isIn(paths[1], codes[0]) {
-		if v.Has("languages") {
-			return nil, v.Errorf("files", "the files' extensions are in the opposite order to languages")
-		}
+	exts := []string{languageExt(paths[0]), languageExt(paths[1])}
+	is := func(file, side int) bool { return strings.EqualFold(exts[file], codes[side]) }
+	switch {
+	case is(0, 1) && is(1, 0) && v.Has("languages"):
+		return nil, v.Errorf("files", "the files' extensions are in the opposite order to languages")
+	case is(0, 1) && is(1, 0):
 		slices.Reverse(paths)
+	case !v.Has("languages") && exts[0] != exts[1] && (is(0, 0) || is(0, 1) || is(1, 0) || is(1, 1)):
+		for i, ext := range exts {
+			if isOtherLanguage(ext, codes[i]) {
+				return nil, v.Errorf("files", "%s would be read as %s; say which languages the files hold with languages = […]", paths[i], codes[i])
+			}
+		}
 	}
 	return b.sides(v, "files", paths, codes)
+}
+
+// languageExt returns the extension that may name a file's language, as in test.de.gz or test.de.sgm.
+func languageExt(path string) string {
+	if isMarked(path) {
+		path = strings.ToLower(path)
+		path = path[:strings.LastIndex(path, "."+corpus.Ext(path))]
+	}
+	return corpus.Ext(path)
 }

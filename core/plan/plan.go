@@ -24,6 +24,8 @@ type Plan struct {
 	Systems    []*System // in the order of the config
 	Selections []*Selection
 	Exports    []*Export
+	Inputs     []string // the plain files that the config names, and the manifests of its model folders
+	Unfetched  []string // in a dry run, the datasets that the cache lacks
 
 	texts []*text // those that a step or an output needs
 }
@@ -119,10 +121,10 @@ func (s *Step) Run(ctx context.Context, task protocol.Task, monitor protocol.Mon
 
 // builder holds what has been planned so far.
 type builder struct {
-	ctx      context.Context
-	config   *config.Config
-	catalog  *catalog
-	datasets datasets.Cache
+	ctx     context.Context
+	config  *config.Config
+	catalog *catalog
+	options Options
 
 	steps      map[string]*Step // by id
 	texts      map[string]*text // by id
@@ -135,18 +137,26 @@ type builder struct {
 	plan       Plan
 }
 
-// Build plans a config, and reads, checks and hashes its data. It writes nothing but
-// the datasets that the cache lacks.
-// The first plugin is the built-in one. A mistake in the config is a [*config.Error].
-func Build(ctx context.Context, cfg *config.Config, plugins []Plugin, cache datasets.Cache, threads int) (*Plan, error) {
-	catalog, err := openCatalog(ctx, cfg, plugins)
+// Options says what a plan is built with.
+type Options struct {
+	Plugins  []Plugin // the built-in one first
+	Datasets datasets.Cache
+	Threads  int
+	// DryRun leaves the datasets that the cache lacks unread. Such a plan can be surveyed, but not run.
+	DryRun bool
+}
+
+// Build plans a config, and reads, checks and hashes its data. It writes nothing but the datasets
+// that the cache lacks. A mistake in the config is a [*config.Error].
+func Build(ctx context.Context, cfg *config.Config, options Options) (*Plan, error) {
+	catalog, err := openCatalog(ctx, cfg, options.Plugins)
 	if err != nil {
 		return nil, err
 	}
 	defer catalog.close()
 	b := &builder{ctx: ctx, config: cfg, catalog: catalog, steps: map[string]*Step{}, texts: map[string]*text{},
 		corpora: map[*config.Variant]map[string]*dataset{}, systems: map[*config.Variant]*System{},
-		selections: map[*config.Choice]*Selection{}, datasets: cache, markedSets: map[string]*wmt.Set{}}
+		selections: map[*config.Choice]*Selection{}, options: options, markedSets: map[string]*wmt.Set{}}
 	items, err := cfg.Expand(b.link, b.findOutputs)
 	if err != nil {
 		return nil, err
@@ -162,7 +172,7 @@ func Build(ctx context.Context, cfg *config.Config, plugins []Plugin, cache data
 	if err := b.addComparisons(); err != nil {
 		return nil, err
 	}
-	if err := b.readTexts(threads); err != nil {
+	if err := b.readTexts(options.Threads); err != nil {
 		return nil, err
 	}
 	b.collect()

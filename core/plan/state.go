@@ -51,7 +51,12 @@ func (s *State) Ready(step *Step) bool {
 
 // Key returns the key of a ready step.
 func (s *State) Key(step *Step) string {
-	return step.hash(func(a Artifact) string { return s.Locate(a).Digest() })
+	return step.hash(func(a Artifact) string {
+		if a.text != nil && a.text.unfetched {
+			return a.text.id // matches no digest
+		}
+		return s.Locate(a).Digest()
+	})
 }
 
 // Task returns the task of a ready step, less its folder and its threads.

@@ -23,9 +23,12 @@ const textFile = "text.txt"
 type text struct {
 	id    string
 	name  string // for messages
+	path  string // of its file, or of a model folder's manifest; empty for part of a file or a dataset
 	lines lines
 	dir   string            // of a model folder, which has no lines
 	blame func(error) error // adds the place in the config
+
+	unfetched bool // a dataset that a dry run leaves unread
 
 	needed bool
 	count  int
@@ -40,6 +43,9 @@ func (b *builder) text(t *text) Artifact {
 	if b.texts[t.id] == nil {
 		b.texts[t.id] = t
 		b.unread = append(b.unread, t)
+		if t.path != "" {
+			b.plan.Inputs = append(b.plan.Inputs, t.path)
+		}
 	}
 	return Artifact{text: b.texts[t.id]}
 }
@@ -67,7 +73,7 @@ func (b *builder) readTexts(threads int) error {
 	err := parallel.For(b.ctx, threads, len(b.unread), func(_, i int) error {
 		if t := b.unread[i]; t.dir != "" {
 			t.files, errs[i] = copyFolder(b.ctx, t.dir, "")
-		} else {
+		} else if !t.unfetched {
 			t.file, t.count, errs[i] = t.copy(b.ctx, io.Discard)
 		}
 		return b.ctx.Err()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tandem-mt/tandem/core/config"
+	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/protocol"
 )
 
@@ -25,7 +26,7 @@ type tsv struct {
 
 func (b *builder) table(v *config.Variant, codes []string) ([]*text, error) {
 	path := b.config.Resolve(v.Text("file"))
-	if ext := uncompressedExt(path); ext != "tsv" {
+	if ext := corpus.Ext(path); ext != "tsv" {
 		return nil, v.Errorf("file", "%s: Tandem cannot read a corpus from a %s file; give a .tsv file, WMT's .xml, or plain text with files = […]",
 			v.Text("file"), cmp.Or(strings.ToUpper(ext), "plain"))
 	}
@@ -86,6 +87,11 @@ func (t tsv) layout(first [][]byte) (columns []int, isHeader bool, _ error) {
 	names := make([]string, len(first))
 	for i, field := range first {
 		names[i] = strings.ToLower(strings.Trim(string(field), ` "`))
+		for _, code := range t.languages {
+			if namesLanguage(names[i], code) {
+				names[i] = strings.ToLower(code)
+			}
+		}
 	}
 	suspicious := false
 	for _, labels := range [][]string{t.languages, {"source", "target"}, {"src", "tgt"}} {
@@ -112,7 +118,7 @@ func (t tsv) layout(first [][]byte) (columns []int, isHeader bool, _ error) {
 	case isHeader && bytes.HasPrefix(first[0], []byte{'"'}):
 		return nil, false, errors.New("the cells are in quotes, which Tandem would read as text; save the file without them")
 	case suspicious && !isHeader && t.header == nil:
-		return nil, false, fmt.Errorf("the row %q may be a header; set header = true or false", names)
+		return nil, false, fmt.Errorf("the row %q may be a header; set header = true or false", first)
 	}
 	return columns, isHeader || t.header == true, nil
 }

@@ -15,8 +15,8 @@ import (
 const (
 	// PresetKey chooses among a component's presets.
 	PresetKey = "preset"
-	// SeedKey is declared by a component that draws random numbers. The host gives it the config's
-	// seed, unless the item has its own.
+	// SeedKey is declared by a component that draws random numbers. The host gives an engine or a noise
+	// the seed of its item, or else the config's. A metric keeps its own.
 	SeedKey = "seed"
 	// DecodePrefix starts the keys of an engine's options that matter to translating alone.
 	DecodePrefix = "decode."

@@ -113,6 +113,29 @@ func Sync(ctx context.Context, dir string, files []File, notify func(message str
 	return f.save()
 }
 
+// CheckInputs refuses inputs that are outputs in dir, since [Sync] may withdraw or replace them.
+func CheckInputs(dir string, inputs []string) error {
+	f := &folder{dir: dir}
+	if err := f.load(); err != nil {
+		return err
+	}
+	bySize := map[int64][]fs.FileInfo{}
+	for name := range f.ledger.Files {
+		if info, err := os.Stat(f.path(name)); err == nil {
+			bySize[info.Size()] = append(bySize[info.Size()], info)
+		}
+	}
+	for _, path := range inputs {
+		info, err := os.Stat(path)
+		if err != nil {
+			return err
+		} else if slices.ContainsFunc(bySize[info.Size()], func(output fs.FileInfo) bool { return os.SameFile(info, output) }) {
+			return fmt.Errorf("the config reads %s, an earlier output that a run in %s would remove; copy it elsewhere, or choose another --out", path, dir)
+		}
+	}
+	return nil
+}
+
 func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
 func (f *folder) load() error {

@@ -20,6 +20,8 @@ from harness import print_table, run, tool
 
 # CTranslate2's matrix libraries: oneDNN, and MKL with packed weights.
 BACK_ENDS = [{"CT2_USE_MKL": "0"}, {"CT2_USE_MKL": "1", "CT2_USE_EXPERIMENTAL_PACKED_GEMM": "1"}]
+if "avx512f" in Path("/proc/cpuinfo").read_text():  # which it does not choose by itself
+    BACK_ENDS = [env | {"CT2_FORCE_CPU_ISA": "AVX512"} for env in BACK_ENDS] + BACK_ENDS[:1]
 
 
 def time_tandem(command: list[str], lines: list[bytes], single: int, output: Path) -> dict[str, float]:

@@ -58,7 +58,7 @@ def convert(model: Path, to: str) -> None:
     spec.register_source_vocabulary(vocabulary)
     spec.register_target_vocabulary(vocabulary)
     spec.config.add_source_eos = True
-    spec.config.decoder_start_token = spec.config.bos_token = END
+    spec.config.decoder_start_token = spec.config.bos_token = spec.config.eos_token = END
     spec.config.unk_token = vocabulary[1]  # the NUL byte, which no text has
     spec.validate()
     spec.optimize(quantization="int8")

@@ -13,12 +13,6 @@ import (
 	"github.com/tandem-mt/tandem/nmt/network"
 )
 
-// A batch of sentences is bounded by its hypotheses, and by those times their source's length.
-const (
-	batchRows   = 240
-	batchPieces = 8192
-)
-
 // Hypothesis is a translation of a line.
 type Hypothesis struct {
 	Text    string
@@ -38,9 +32,9 @@ type Translator struct {
 	encoder   *encoder
 
 	// Each worker translates whole batches, on a decoder that is built when first needed.
-	backends []kernel.Backend
-	decoders []*network.Decoder
-	searches atomic.Int32 // running now
+	backends        []kernel.Backend
+	decoders        []*network.Decoder
+	cores, searches atomic.Int32 // that may be used, and that are running
 }
 
 // NewTranslator prepares the model for translation. Zero threads means every core.
@@ -54,7 +48,7 @@ func (m *Model) NewTranslator(options DecodeOptions, threads int) (*Translator, 
 	var t *Translator
 	backends := make([]kernel.Backend, parallel.Threads(threads))
 	// Threads that have no batch of their own, as with a single line, help within the kernels.
-	share := func() int { return min(len(backends), parallel.Threads(0)) / max(1, int(t.searches.Load())) }
+	share := func() int { return int(t.cores.Load() / max(1, t.searches.Load())) }
 	for i := range backends {
 		var err error
 		if backends[i], err = options.backend(share); err != nil {
@@ -89,7 +83,7 @@ func (t *Translator) Translate(ctx context.Context, lines []string, nbest int) (
 	for i, line := range lines {
 		parts[i] = t.split(line)
 	}
-	batches := batchParts(slices.Concat(parts...), options.Size)
+	batches := t.batchParts(slices.Concat(parts...), options.Size)
 	err := parallel.For(ctx, len(t.backends), len(batches), func(worker, i int) error {
 		return t.search(ctx, worker, batches[i], options, nbest)
 	})
@@ -104,7 +98,11 @@ func (t *Translator) Translate(ctx context.Context, lines []string, nbest int) (
 }
 
 // batchParts groups parts of similar length, which end at about the same step, longest first.
-func batchParts(parts []*part, beam int) (batches [][]*part) {
+func (t *Translator) batchParts(parts []*part, beam int) (batches [][]*part) {
+	// A large model needs many hypotheses to repay fetching its weights. A small one is faster with
+	// few, whose states then stay in cache. Pieces are hypotheses times their source's length.
+	const batchPieces = 8192
+	batchRows := min(240, max(60, t.members[0].Size()>>17))
 	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(len(b.source), len(a.source)) })
 	for len(parts) > 0 {
 		n := min(len(parts), max(1, min(batchRows, batchPieces/len(parts[0].source))/beam))
@@ -114,6 +112,7 @@ func batchParts(parts []*part, beam int) (batches [][]*part) {
 }
 
 func (t *Translator) search(ctx context.Context, worker int, parts []*part, options search.Options, nbest int) error {
+	t.cores.Store(int32(min(len(t.backends), parallel.Threads(0))))
 	t.searches.Add(1)
 	defer t.searches.Add(-1)
 	if t.decoders[worker] == nil {

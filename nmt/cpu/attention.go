@@ -147,16 +147,23 @@ func (b *Backend) CachedAttention(a kernel.CachedAttention, y kernel.Matrix) {
 	scale := scoreScale(width)
 	b.eachRow(q.rows, func(w *worker, i int) {
 		seen := history.row(i)[1:][:history.row(i)[0]]
-		p := grow(&w.probs, history.cols)[:len(seen)]
-		clear(out.row(i))
-		for col := 0; col < q.cols; col += width {
-			query, sum := q.row(i)[col:col+width], out.row(i)[col:col+width]
-			for j, row := range seen {
-				p[j] = b.simd.Dot(query, k.row(int(row))[col:])
+		p := view[float32]{grow(&w.probs, a.Heads*history.cols), a.Heads, len(seen), len(seen)}
+		query, sum := q.row(i), out.row(i)
+		for j, row := range seen { // whole rows at a time, since they lie scattered in memory
+			b.simd.Prefetch(v.row(int(row)))
+			key := k.row(int(row))
+			for h := range a.Heads {
+				p.data[h*p.stride+j] = b.simd.Dot(query[h*width:][:width], key[h*width:])
 			}
-			b.softmax(p, scale)
-			for j, row := range seen {
-				b.simd.Axpy(sum, v.row(int(row))[col:], p[j])
+		}
+		for h := range a.Heads {
+			b.softmax(p.row(h), scale)
+		}
+		clear(sum)
+		for j, row := range seen {
+			value := v.row(int(row))
+			for h := range a.Heads {
+				b.simd.Axpy(sum[h*width:][:width], value[h*width:], p.data[h*p.stride+j])
 			}
 		}
 	})

@@ -18,6 +18,7 @@ type Backend struct {
 	precision Precision
 	pool      pool
 	partials  []float32 // see sumRows
+	product   product   // the one under way, kept here to spare an allocation
 }
 
 // Precision is the type of the operands of matrix products. Sums, and all other kernels, are float32 or wider.

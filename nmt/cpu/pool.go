@@ -43,18 +43,23 @@ type job struct {
 	done           sync.WaitGroup
 }
 
-func (p *pool) run(tasks int, do func(w *worker, task int)) {
-	threads := max(1, min(p.threads(), tasks))
-	for len(p.workers) < threads {
+// hire returns the scratch memory of n threads.
+func (p *pool) hire(n int) []*worker {
+	for len(p.workers) < n {
 		p.workers = append(p.workers, new(worker))
 	}
+	return p.workers[:n]
+}
+
+func (p *pool) run(tasks int, do func(w *worker, task int)) {
+	threads := max(1, min(p.threads(), tasks))
 	if threads == 1 {
 		for task := range tasks {
-			do(p.workers[0], task)
+			do(p.hire(1)[0], task)
 		}
 		return
 	}
-	j := &job{do: do, tasks: int32(tasks), workers: p.workers[:threads]}
+	j := &job{do: do, tasks: int32(tasks), workers: p.hire(threads)}
 	j.done.Add(1)
 	p.current.Store(j)
 	for int(p.helpers.Load()) < threads-1 {
@@ -90,10 +95,13 @@ func (j *job) work(w *worker) {
 
 // poll reports whether ready came true within linger.
 func poll(ready func() bool) bool {
-	for start := time.Now(); !ready(); runtime.Gosched() {
-		if time.Since(start) > linger {
-			return false
+	const spins = 4096 // some microseconds
+	for start := time.Now(); time.Since(start) < linger; runtime.Gosched() {
+		for range spins {
+			if ready() {
+				return true
+			}
 		}
 	}
-	return true
+	return false
 }

@@ -15,8 +15,8 @@ const (
 	blockCols  = 512
 	blockDepth = 512 // at most
 
-	// taskWork is the number of multiplications that make another thread worth having.
-	taskWork = 1 << 19
+	// taskWork is the number of multiplications of words that make another thread worth having.
+	taskWork = 1 << 18
 )
 
 // product is a kernel.Product resolved to memory.
@@ -37,7 +37,8 @@ type product struct {
 // Product implements kernel.Backend.
 func (b *Backend) Product(in kernel.Product) {
 	m, n := in.C.Rows, in.C.Cols
-	p := product{
+	p := &b.product
+	*p = product{
 		simd: b.simd, precision: FP32, tile: b.simd.Tile, perWord: 1, c: floats(in.C), transA: in.TransA, transB: in.TransB,
 		accumulate: in.Accumulate, epilogue: b.epilogue(in.Epilogue, m, n),
 	}
@@ -61,11 +62,15 @@ func (b *Backend) Product(in kernel.Product) {
 		p.precision, p.tile, p.perWord = Int8, b.simd.Int8.Tile, 4
 	}
 	if constant != nil {
-		p.packed = b.packedFor(constant, &p)
+		p.packed = b.packedFor(constant, p)
 	}
 
 	// With few rows, the time goes into fetching B.
-	threads := max(1, min(b.pool.threads(), max(m, 8)*n*p.k/taskWork))
+	threads := max(1, min(b.pool.threads(), max(m, 8)*n*p.k/(taskWork*p.perWord)))
+	if threads == 1 {
+		p.compute(b.pool.hire(1)[0], 0, m, 0, n)
+		return
+	}
 	rows, cols := p.partition(threads)
 	across := ceilDiv(n, cols)
 	b.pool.run(ceilDiv(m, rows)*across, func(w *worker, task int) {

@@ -72,15 +72,20 @@ func (g *Graph) hashesCollide() bool {
 	return len(slices.Compact(hashes)) < len(hashes)
 }
 
-// Do runs on a goroutine of Gorgonia's, where a panic would end the process.
-func (o *op) Do(...gorgonia.Value) (_ gorgonia.Value, err error) {
+func (o *op) Do(...gorgonia.Value) (gorgonia.Value, error) {
+	o.graph.order = append(o.graph.order, o)
+	return o.graph.handle, o.call()
+}
+
+// call may run on a goroutine of Gorgonia's, where a panic would end the process.
+func (o *op) call() (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%s: %v", o.name, cause)
 		}
 	}()
 	o.run()
-	return o.graph.handle, nil
+	return nil
 }
 
 func (o *op) DiffWRT(inputs int) []bool { return slices.Repeat([]bool{o.backward != nil}, inputs) }

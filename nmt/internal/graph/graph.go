@@ -17,6 +17,8 @@ type Graph struct {
 	machine      gorgonia.VM
 	handle       *handle
 	salt, serial int
+	order        []*op // as the machine last ran them
+	replay       bool  // whether order is whole, and to be used
 
 	trained gorgonia.Nodes  // the parameters that have a gradient
 	spare   []kernel.Matrix // gradient buffers between uses
@@ -55,9 +57,23 @@ func Build(backend kernel.Backend, define func(g *Graph) (loss *Tensor)) (*Graph
 }
 
 // Run computes every op from the current inputs.
+//
+// Gorgonia's machine changes threads twice a run, which takes a third of a step of search. So a graph
+// without a loss goes through it once, and then replays the ops in the order that it chose.
 func (g *Graph) Run() error {
-	g.machine.Reset()
-	return g.machine.RunAll()
+	if !g.replay {
+		g.order = g.order[:0]
+		g.machine.Reset()
+		err := g.machine.RunAll()
+		g.replay = err == nil && len(g.trained) == 0
+		return err
+	}
+	for _, o := range g.order {
+		if err := o.call(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Param adds a weight matrix. grad is left out in a graph without a loss.

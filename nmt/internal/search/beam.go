@@ -35,8 +35,8 @@ func advanceBeam(_ int, s *sentence, continuations []path, length int) {
 			}
 		}
 		s.live = nil
-	case len(s.results) == s.Size && s.score(s.live[0], length) <= s.results[s.Size-1].Score:
-		// The list is full, and no live path scores, so far, as well as its last entry.
+	case len(s.results) == s.Size && s.score(s.live[0], length) <= s.results[0].Score:
+		// The list is full, and no live path scores, so far, as well as its first entry.
 		s.live = nil
 	}
 }

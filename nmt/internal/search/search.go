@@ -132,7 +132,11 @@ func run(ctx context.Context, model Stepper, sources [][]int32, options Options,
 		usable := func(token int32) bool {
 			return token == subword.EOS && length > shortest || token != subword.EOS && token != first
 		}
-		next, err := model.Step(extensions, k+2)
+		spare := 0 // for what is not usable
+		if first != subword.EOS || length <= shortest {
+			spare = 2
+		}
+		next, err := model.Step(extensions, k+spare)
 		if err != nil {
 			return nil, err
 		}

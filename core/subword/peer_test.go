@@ -18,10 +18,7 @@ import (
 // python runs a script in dir, and decodes the JSON that it prints. The script finds lines in "lines".
 func python(t *testing.T, module, dir, script string, lines []string, result any) {
 	t.Helper()
-	interpreter := fixture.Peer(t, "python3")
-	if exec.Command(interpreter, "-c", "import "+module).Run() != nil {
-		t.Skipf("needs the Python package %s", module)
-	}
+	interpreter := fixture.Python(t, module)
 	input, err := json.Marshal(lines)
 	if err != nil {
 		t.Fatal(err)

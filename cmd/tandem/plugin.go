@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-mt/tandem/core/launcher"
+	"github.com/tandem-mt/tandem/core/plan"
 	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/plugins/builtin"
 	"github.com/tandem-mt/tandem/plugins/sdk"
@@ -69,13 +70,16 @@ func pluginCommand() *cobra.Command {
 			return err
 		}
 		defer stop()
+		if *program == "" {
+			components = append(components, plan.FilesEngine())
+		}
 		var names []string
 		for _, c := range components {
 			names = append(names, c.Name)
 		}
 		for _, name := range wanted {
 			if !slices.Contains(names, name) {
-				return usageError{fmt.Errorf("nothing is named %q; the nearest is %q", name, protocol.Nearest(name, names))}
+				return usageError{fmt.Errorf("nothing is named %q%s", name, protocol.Suggest(name, names))}
 			}
 		}
 		w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)

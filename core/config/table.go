@@ -133,14 +133,8 @@ func (t Table) Check(schema Schema) error {
 	return nil
 }
 
-// Suggest returns a clause, starting with a semicolon, that names the known word nearest to word.
-func Suggest(word string, known []string) string {
-	nearest := protocol.Nearest(word, slices.Sorted(slices.Values(known)))
-	if nearest == "" {
-		return ""
-	}
-	return fmt.Sprintf("; the nearest is %q", nearest)
-}
+// Suggest is [protocol.Suggest].
+func Suggest(word string, known []string) string { return protocol.Suggest(word, known) }
 
 // Format writes a value as it appears in a variant's name and in place of {name}.
 // A float keeps its point, and a list is joined by plus signs.

@@ -37,7 +37,7 @@ type catalog struct {
 
 func openCatalog(ctx context.Context, cfg *config.Config, plugins []Plugin) (*catalog, error) {
 	c := &catalog{components: map[protocol.Kind]map[string]*component{}, plans: map[string]protocol.Plan{}, host: plugins[0].Identity}
-	c.components[protocol.Engine] = map[string]*component{config.FilesEngine: filesEngine()}
+	c.components[protocol.Engine] = map[string]*component{config.FilesEngine: {plugin: Plugin{Name: "tandem"}, Component: FilesEngine()}}
 	for _, plugin := range plugins {
 		if err := c.describe(ctx, cfg, plugin); err != nil {
 			c.close()

@@ -14,10 +14,10 @@ import (
 	"github.com/tandem-mt/tandem/core/protocol"
 )
 
-// filesEngine is the host's own engine. It has no model: its translations exist already.
-func filesEngine() *component {
-	return &component{plugin: Plugin{Name: "tandem"}, Component: protocol.Component{Kind: protocol.Engine, Name: config.FilesEngine,
-		Options: []protocol.Option{{Key: config.OutputsKey, Type: protocol.String, Help: `the path of each translation, such as "outputs/{name}/{test}.txt"`}}}}
+// FilesEngine describes the host's own engine. It has no model: its translations exist already.
+func FilesEngine() protocol.Component {
+	return protocol.Component{Kind: protocol.Engine, Name: config.FilesEngine, Help: "translations that exist already, which are only scored",
+		Options: []protocol.Option{{Key: config.OutputsKey, Type: protocol.String, Help: `the path of each translation, such as "outputs/{name}/{test}.txt"`}}}
 }
 
 func (s *System) isFiles() bool { return s.Engine() == config.FilesEngine }

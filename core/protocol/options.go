@@ -110,23 +110,28 @@ func (c Component) unknownKey(key string) error {
 	for i, option := range c.Options {
 		keys[i] = option.Key
 	}
-	return &OptionError{key, fmt.Sprintf("unknown key of %s %s; the nearest is %q", c.Kind, c.Name, Nearest(key, keys))}
+	return &OptionError{key, fmt.Sprintf("unknown key of %s %s%s", c.Kind, c.Name, Suggest(key, keys))}
 }
 
-// Nearest returns the known word that was most likely meant, or "" if there is none. The last part
-// of a dotted key counts as a near miss of the whole, so "beam" finds "decode.beam".
-func Nearest(word string, known []string) string {
+// Suggest returns a clause, starting with a semicolon, that names the known word that was most likely
+// meant, or "" if none is near. The last part of a dotted key counts as a near miss of the whole, so
+// "beam" finds "decode.beam".
+func Suggest(word string, known []string) string {
 	const longest = 200 // bounds the time that an absurd word takes
 	word = word[:min(len(word), longest)]
 	best, least := "", math.MaxInt
-	for _, candidate := range known {
+	for _, candidate := range slices.Sorted(slices.Values(known)) {
 		last := candidate[strings.LastIndexByte(candidate, '.')+1:]
 		distance := min(levenshtein.ComputeDistance(word, candidate), 1+levenshtein.ComputeDistance(word, last))
-		if distance < least {
+		near := distance <= max(2, len(word)/3) || strings.Contains(candidate, word) || strings.HasPrefix(word, candidate)
+		if near && distance < least {
 			best, least = candidate, distance
 		}
 	}
-	return best
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf("; the nearest is %q", best)
 }
 
 // check returns value in the option's Go type. One value stands for a list of one.

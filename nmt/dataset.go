@@ -79,6 +79,8 @@ func (t *Training) encodeCorpus(ctx context.Context, in corpus.Parallel, weights
 	case err != nil:
 	case weights != nil && len(weights) != line:
 		err = fmt.Errorf("there are %d weights for %d pairs", len(weights), line)
+	case len(d.pairs) == 0 && dropped < line:
+		err = errors.New("every pair that could be trained on has the weight 0")
 	case len(d.pairs) == 0:
 		err = fmt.Errorf("%s and %s have no pair with 1 to %d pieces (max_length) on both sides", in.Source, in.Target, t.Options.MaxLength)
 	}
@@ -92,7 +94,7 @@ func (t *Training) encodeCorpus(ctx context.Context, in corpus.Parallel, weights
 	return d, nil
 }
 
-// ReadWeights reads a file with a number, 0 or more, on each line.
+// ReadWeights reads a file with a number, 0 or more, on each line. Blank lines may end it.
 func ReadWeights(path string) ([]float32, error) {
 	in, err := corpus.Open(path)
 	if err != nil {
@@ -101,7 +103,13 @@ func ReadWeights(path string) ([]float32, error) {
 	defer in.Close()
 	weights := []float32{}
 	for in.Scan() {
-		weight, err := strconv.ParseFloat(strings.TrimSpace(in.Text()), 32)
+		number := strings.TrimSpace(in.Text())
+		if number == "" {
+			continue
+		} else if in.Line() > len(weights)+1 {
+			return nil, fmt.Errorf("%s:%d: the weight is missing", path, len(weights)+1)
+		}
+		weight, err := strconv.ParseFloat(number, 32)
 		if err != nil || weight < 0 || !finite(weight) {
 			return nil, fmt.Errorf("%s:%d: the weight %.40q is no number of 0 or more", path, in.Line(), in.Text())
 		}

@@ -51,7 +51,8 @@ func NewMember(a network.Architecture, v Vocabularies, tensors map[string]networ
 }
 
 // Ensemble returns a model that searches with all the given ones, by the mean of their
-// log-probabilities. Their architectures may differ, but not their vocabularies.
+// log-probabilities. Their architectures may differ, but not their vocabularies. Its shortlist allows
+// what any of theirs does.
 func Ensemble(first *Model, others ...*Model) (*Model, error) {
 	all := *first
 	all.Members = append([]Member{}, first.Members...)
@@ -61,6 +62,7 @@ func Ensemble(first *Model, others ...*Model) (*Model, error) {
 			return nil, fmt.Errorf("model %d has other vocabularies than the first", i+2)
 		}
 		all.Members, all.LongestSource = append(all.Members, m.Members...), max(all.LongestSource, m.LongestSource)
+		all.SingleSentences, all.shortlist = all.SingleSentences || m.SingleSentences, all.shortlist.union(m.shortlist)
 	}
 	return &all, nil
 }

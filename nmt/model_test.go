@@ -81,6 +81,33 @@ func TestATrainedModel(t *testing.T) {
 			t.Error(lists)
 		}
 	})
+	t.Run("invents nothing for a line with nothing to see", func(t *testing.T) {
+		for _, split := range []string{"sentences", "long"} {
+			options := DefaultDecodeOptions()
+			options.Split = split
+			for i, list := range translateWith(t, model, options, 1, 1, "\u00a0", "\u3000 \u2028", "\x01\x1b", "\u200b\u00ad") {
+				if list[0].Text != "" {
+					t.Errorf("split = %s: line %d gives %q", split, i, list[0].Text)
+				}
+			}
+		}
+	})
+	t.Run("passes its shortlist on to a child and an ensemble", func(t *testing.T) {
+		child := toyTraining(t, 1)
+		child.Train, _, _ = numbers(t, 1, 9)
+		child.Parent, child.Options.Shortlist = model, true
+		both, err := Ensemble(&Model{Vocabularies: model.Vocabularies, Members: model.Members}, model)
+		check(t, err)
+		if !both.SingleSentences || both.shortlist == nil {
+			t.Fatal("the ensemble heeds its first model only")
+		}
+		tuned := train(t, child)
+		for id, pieces := range model.shortlist.allowed {
+			if slices.ContainsFunc(pieces, func(piece int32) bool { return !slices.Contains(tuned.shortlist.allowed[id], piece) }) {
+				t.Fatalf("the child has lost translations of piece %d", id)
+			}
+		}
+	})
 	t.Run("translates all of a long line", func(t *testing.T) {
 		const sentences = 150
 		got := translate(t, model, 2, 1, strings.Repeat("drei vier! Eins zwei? ", sentences/2), strings.Repeat("ß", 500))
@@ -121,6 +148,13 @@ func TestEachPartKeepsTheLanguageTag(t *testing.T) {
 	}
 	if words != 100 {
 		t.Errorf("%d words in %d parts", words, len(parts))
+	}
+}
+
+func TestAnEmptyPartLeavesNoSpaceAndAnUnfinishedOneFlagsItsLine(t *testing.T) {
+	got := rejoin([]*part{{hypotheses: []Hypothesis{{}}}, {hypotheses: []Hypothesis{{Text: "a", Unfinished: true}}}, {hypotheses: []Hypothesis{{Text: "b"}}}})
+	if got[0].Text != "a b" || !got[0].Unfinished {
+		t.Errorf("%+v", got)
 	}
 }
 

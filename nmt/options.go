@@ -74,6 +74,9 @@ func (o Options) Check() error {
 			return &network.SettingError{Key: key, Reason: "must be at least 1"}
 		}
 	}
+	if o.MaxLength > maxPieces {
+		return &network.SettingError{Key: "max_length", Reason: fmt.Sprint("must be at most ", maxPieces)}
+	}
 	return checkProcessor("", o.Kernels, o.Precision)
 }
 
@@ -115,8 +118,10 @@ func (o DecodeOptions) Check() error {
 	switch {
 	case o.Beam < 1 || o.Beam > MaxBeam:
 		return &network.SettingError{Key: "decode.beam", Reason: fmt.Sprint("must be 1 to ", MaxBeam)}
-	case !(o.MaxLengthRatio >= 0):
-		return &network.SettingError{Key: "decode.max_length_ratio", Reason: "must be at least 0"}
+	case !(o.MaxLengthRatio >= 0 && o.MaxLengthRatio <= 20):
+		return &network.SettingError{Key: "decode.max_length_ratio", Reason: "must be 0 to 20"}
+	case o.Sample == 0 && o.Temperature != 1:
+		return &network.SettingError{Key: "decode.temperature", Reason: "has no effect without sample"}
 	case o.Sample > 0 && !(o.Temperature > 0):
 		return &network.SettingError{Key: "decode.temperature", Reason: "must be above 0"}
 	}

@@ -36,6 +36,20 @@ func (s *shortlist) of(source []int32) []int32 {
 	return slices.Compact(pieces)
 }
 
+// union allows what either list does. Either may be nil.
+func (s *shortlist) union(other *shortlist) *shortlist {
+	if s == nil || other == nil {
+		return cmp.Or(s, other)
+	}
+	both := &shortlist{make([][]int32, len(s.allowed))}
+	for id := range both.allowed {
+		pieces := slices.Concat(s.allowed[id], other.allowed[id])
+		slices.Sort(pieces)
+		both.allowed[id] = slices.Compact(pieces)
+	}
+	return both
+}
+
 func formatIDs(ids []int32) string { return strings.Trim(fmt.Sprint(ids), "[]") }
 
 // learnShortlist aligns the pieces of a corpus, with their ids as words.

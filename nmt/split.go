@@ -6,6 +6,7 @@ package nmt
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/text"
@@ -39,6 +40,9 @@ type part struct {
 	hypotheses []Hypothesis
 }
 
+// visible is false for spaces of any script, and for control and format characters.
+func visible(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf) }
+
 // split returns the parts of a line. A blank one has none.
 func (t *Translator) split(line string) (parts []*part) {
 	tag := "" // goes before each part
@@ -54,7 +58,7 @@ func (t *Translator) split(line string) (parts []*part) {
 	size := func(s string) int { return len(t.encoder.source(tag + s)) }
 	for _, sentence := range sentences {
 		for _, s := range t.tokenizer.Split(sentence, t.model.longestPart(), size) {
-			if source := t.encoder.source(tag + s); len(source) > 0 {
+			if source := t.encoder.source(tag + s); len(source) > 0 && strings.ContainsFunc(s, visible) {
 				parts = append(parts, &part{source: source})
 			}
 		}
@@ -78,7 +82,7 @@ func rejoin(parts []*part) []Hypothesis {
 			h.LogProb, h.Length, h.Score = h.LogProb+share.LogProb, h.Length+share.Length, h.Score+share.Score/float64(len(parts))
 			h.Unfinished = h.Unfinished || share.Unfinished
 		}
-		h.Text = strings.Join(texts, " ")
+		h.Text = cleanTarget(strings.Join(texts, " ")) // a part may be empty
 	}
 	return list
 }

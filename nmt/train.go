@@ -241,6 +241,9 @@ func (t *trainer) finish(ctx context.Context) (err error) {
 		if t.model.shortlist, err = learnShortlist(ctx, t.data, t.Vocabularies, run); err != nil {
 			return err
 		}
+		if t.Parent != nil { // whose corpus had words that this one lacks
+			t.model.shortlist = t.model.shortlist.union(t.Parent.shortlist)
+		}
 	}
 	return errors.Join(t.model.Save(t.Dir), t.state.Curve.write(filepath.Join(t.Dir, curveFile), t.dev != nil))
 }

@@ -3,6 +3,7 @@ package nmt
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -81,6 +82,19 @@ func TestAccumulationAndWeightsGiveTheRightGradient(t *testing.T) {
 	}
 }
 
+func TestReadWeights(t *testing.T) {
+	for content, want := range map[string]string{
+		"\ufeff1\r\n 0.5\r\n\r\n \n": "[1 0.5] <nil>", "1\n\n2\n": ":2: the weight is missing",
+		"1\n0,5\n": `:2: the weight "0,5"`, "-1": `:1: the weight "-1"`, "NaN": `:1: the weight "NaN"`,
+	} {
+		path := filepath.Join(t.TempDir(), "weights")
+		check(t, os.WriteFile(path, []byte(content), 0o666))
+		if got := fmt.Sprintln(ReadWeights(path)); !strings.Contains(got, want) {
+			t.Errorf("%q gives %s, want %s", content, got, want)
+		}
+	}
+}
+
 func TestTheBestCheckpointsAreAveragedOrEnsembled(t *testing.T) {
 	combined := func(how string) *Model {
 		training := toyTraining(t, 3)
@@ -126,9 +140,18 @@ func TestTextAppendedLastReachesSubwordsAndTheFirstBatch(t *testing.T) {
 	}
 }
 
-func TestPresetsAreValid(t *testing.T) {
+func TestPresetsAreValidAndTrainWhenNarrowed(t *testing.T) {
 	for _, o := range []Options{Micro(), Tiny(), Base(), Flores(), RNNTiny(), RNNAdapt(), RNNNoise()} {
 		check(t, o.Check())
+		training := toyTraining(t, 1)
+		training.Train, _, _ = numbers(t, 20, 1)
+		o.Width, o.FeedForward, o.Hidden, o.Epochs = 16, 16, 16, 1
+		vocabularies, err := LearnVocabularies(t.Context(), training.Train, o.Vocabulary, 1)
+		check(t, err)
+		training.Options, training.Vocabularies = o, vocabularies
+		if best := translate(t, train(t, training), 1, 1, "eins")[0][0]; best.Text == "" || !finite(best.Score) {
+			t.Errorf("%+v gives %+v", o, best)
+		}
 	}
 }
 
@@ -193,6 +216,34 @@ func TestTrainingStopsEarlyAndKeepsTheBestModel(t *testing.T) {
 	if !sameWeights(stopped, train(t, toyTraining(t, 1))) {
 		t.Error("the model is not that of the first epoch")
 	}
+
+	// Patience that was used up before an interruption stays used up.
+	training.Dir, training.Scratch = t.TempDir(), t.TempDir()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	training.Progress = func(_ string, done, _ int64) {
+		if done == 25 { // in the third epoch
+			cancel()
+		}
+	}
+	if err := Train(ctx, training); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	resumed := train(t, training)
+	if again, err := corpus.ReadLines(filepath.Join(training.Dir, curveFile)); err != nil || !slices.Equal(again, curve) || !sameWeights(resumed, stopped) {
+		t.Errorf("a resumed training has other weights, or the curve %q", again)
+	}
+}
+
+func TestFreezingTheOutputLayerHoldsATiedTable(t *testing.T) {
+	child := toyTraining(t, 1)
+	child.Parent, child.Options.Freeze = train(t, toyTraining(t, 1)), []string{"output"}
+	tuned := train(t, child)
+	for prefix, frozen := range map[string]bool{"output": true, "embeddings": true, "decoder": false} {
+		if slices.Equal(weightsOf(tuned, prefix), weightsOf(child.Parent, prefix)) != frozen {
+			t.Errorf("%s: want frozen = %t", prefix, frozen)
+		}
+	}
 }
 
 func TestTrainingFailsClearly(t *testing.T) {
@@ -200,6 +251,9 @@ func TestTrainingFailsClearly(t *testing.T) {
 		"not finite at update":    func(tr *Training) { tr.Options.LearningRate = math.MaxFloat32 },
 		"have no pair":            func(tr *Training) { check(t, corpus.WriteLines(tr.Train.Target, make([]string, 600))) },
 		"multiple of the 5":       func(tr *Training) { tr.Options.Heads = 5 },
+		"has the weight 0":        func(tr *Training) { tr.Weights = make([]float32, 600) },
+		"at most 4096":            func(tr *Training) { tr.Options.MaxLength = 1 << 16 },
+		"the limit is":            func(tr *Training) { tr.Options.Width, tr.Options.FeedForward = 32768, 32768 },
 		"3 weights for 600 pairs": func(tr *Training) { tr.Weights = []float32{1, 1, 1} },
 		`no part "encode"`:        func(tr *Training) { tr.Options.Freeze = []string{"encode"} },
 	} {

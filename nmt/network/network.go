@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/tandem-mt/tandem/nmt/internal/graph"
 	"github.com/tandem-mt/tandem/nmt/kernel"
 )
+
+// maxParameters is 8 GB of weights, of which training holds six copies.
+const maxParameters = 2_000_000_000
 
 // Network is an architecture laid out for two vocabularies. It holds no weights.
 type Network struct {
@@ -62,7 +66,28 @@ func New(a Architecture, sourceSize, targetSize int) (*Network, error) {
 		n.output = table("output.weight", targetSize, outputWidth)
 	}
 	n.outputBias = n.add("output.bias", 1, targetSize, constant(0))
+	if n.size > maxParameters {
+		return nil, &SettingError{"width", fmt.Sprintf("the model would have %d parameters, and the limit is %d", n.size, maxParameters)}
+	}
 	return n, nil
+}
+
+// Parts returns the views of all [1 x Size] that hold the named tensors, and those under prefixes
+// such as "encoder.0". "output" includes a table that the output layer shares. A name that matches
+// nothing is an error of the setting "freeze".
+func (n *Network) Parts(all kernel.Matrix, names []string) (views []kernel.Matrix, err error) {
+	for _, name := range names {
+		before := len(views)
+		for _, p := range n.params {
+			if p.name == name || strings.HasPrefix(p.name, name+".") || name == "output" && p == n.output {
+				views = append(views, all.Reshape(p.offset, p.rows, p.cols))
+			}
+		}
+		if len(views) == before {
+			return nil, &SettingError{"freeze", fmt.Sprintf("the model has no part %q", name)}
+		}
+	}
+	return views, nil
 }
 
 // Bound is a network with weights on a back end.

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/tandem-mt/tandem/nmt/internal/safetensors"
 	"github.com/tandem-mt/tandem/nmt/kernel"
@@ -117,23 +116,6 @@ func (l *layout) Upload(backend kernel.Backend, tensors map[string]Tensor) kerne
 		backend.WriteFloats(m, tensors[p.name].Data)
 	}
 	return all
-}
-
-// Parts returns the views of all [1 x Size] that hold the named tensors, and those under prefixes
-// such as "encoder.0". A name that matches nothing is an error of the setting "freeze".
-func (l *layout) Parts(all kernel.Matrix, names []string) (views []kernel.Matrix, err error) {
-	for _, name := range names {
-		before := len(views)
-		for _, p := range l.params {
-			if p.name == name || strings.HasPrefix(p.name, name+".") {
-				views = append(views, all.Reshape(p.offset, p.rows, p.cols))
-			}
-		}
-		if len(views) == before {
-			return nil, &SettingError{"freeze", fmt.Sprintf("the model has no part %q", name)}
-		}
-	}
-	return views, nil
 }
 
 func (l *layout) views(all kernel.Matrix) map[*param]kernel.Matrix {

@@ -21,20 +21,25 @@ const (
 
 type nmtEngine struct {
 	nmt.Options
-	Init    sdk.System        `toml:"init" help:"a neural system or model folder to start from, whose architecture and vocabulary replace those given here"`
+	Init    sdk.System        `toml:"init" help:"a neural system or model folder to start from, with the same languages; its architecture and vocabulary are kept"`
 	Weights sdk.File          `toml:"weights" help:"a file with the weight of each training pair's loss, one a line"`
 	Device  string            `toml:"device" choices:"auto,cpu" help:"where the model trains"`
 	Decode  nmt.DecodeOptions `toml:"decode"`
 }
 
-func neural() sdk.Component {
-	preset := func(name string, options nmt.Options) sdk.Preset {
-		return sdk.Preset{Name: name, Options: nmtEngine{Options: options, Device: "auto", Decode: nmt.DefaultDecodeOptions()}}
+func neuralPreset(name string, options nmt.Options) sdk.Preset {
+	return sdk.Preset{Name: name, Options: nmtEngine{Options: options, Device: "auto", Decode: nmt.DefaultDecodeOptions()}}
+}
+
+func neuralPresets() []sdk.Preset {
+	return []sdk.Preset{
+		neuralPreset("micro", nmt.Micro()), neuralPreset("tiny", nmt.Tiny()), neuralPreset("base", nmt.Base()), neuralPreset("flores", nmt.Flores()),
+		neuralPreset("rnn-tiny", nmt.RNNTiny()), neuralPreset("rnn-adapt", nmt.RNNAdapt()), neuralPreset("rnn-noise", nmt.RNNNoise()),
 	}
-	tiny := preset("tiny", nmt.Tiny())
-	return sdk.NewEngine("nmt", "neural translation with a Transformer or a recurrent network", tiny.Options,
-		preset("micro", nmt.Micro()), tiny, preset("base", nmt.Base()), preset("flores", nmt.Flores()),
-		preset("rnn-tiny", nmt.RNNTiny()), preset("rnn-adapt", nmt.RNNAdapt()), preset("rnn-noise", nmt.RNNNoise()))
+}
+
+func neural() sdk.Component {
+	return sdk.NewEngine("nmt", "neural translation with a Transformer or a recurrent network", neuralPreset("tiny", nmt.Tiny()).Options, neuralPresets()...)
 }
 
 // blameSetting lets the host point at the key that an error is about.
@@ -51,13 +56,20 @@ func (e nmtEngine) Check() error {
 
 // CheckSetup refuses before training what would fail during or after it.
 func (e nmtEngine) CheckSetup(setup sdk.Setup) error {
-	switch parent, continues := setup.Referents[initKey]; {
+	parent, continues := setup.Referents[initKey]
+	if err := e.checkUnused(continues); err != nil {
+		return err
+	}
+	switch {
 	case e.Decode.Shortlist && !e.Shortlist:
 		return &sdk.OptionError{Key: "decode.shortlist", Reason: "needs shortlist = true"}
 	case e.Schedule == "plateau" && !setup.Has(sdk.Dev):
 		return &sdk.OptionError{Key: "schedule", Reason: `"plateau" needs a dev set`}
 	case parent.Engine != "" && parent.Engine != "nmt":
 		return &sdk.OptionError{Key: initKey, Reason: fmt.Sprintf("is a model of the engine %s, not nmt", parent.Engine)}
+	case continues && parent.Languages != setup.Languages:
+		return &sdk.OptionError{Key: initKey, Reason: fmt.Sprintf("translates %s to %s, and this system %s to %s",
+			parent.Languages.Source, parent.Languages.Target, setup.Languages.Source, setup.Languages.Target)}
 	case continues:
 		return nil // the parts that freeze may name are the parent's
 	}
@@ -96,12 +108,16 @@ func (e nmtEngine) Train(ctx context.Context, job *sdk.Job) (err error) {
 		return vocabularies.Save(job.Dir)
 	}
 	if parent, ok := job.Inputs[initKey]; ok {
-		t.Parent, err = nmt.Open(parent.Path)
+		if t.Parent, err = nmt.Open(parent.Path); err == nil {
+			err = e.checkInherited(t.Parent.Members[0].Architecture)
+		}
 	} else {
 		t.Vocabularies, err = nmt.LoadVocabularies(job.Inputs[subwordsStep].Path)
 	}
 	if weights, ok := job.Inputs[weightsKey]; ok && err == nil {
-		t.Weights, err = nmt.ReadWeights(weights.Path)
+		if t.Weights, err = nmt.ReadWeights(weights.Path); err != nil {
+			err = fmt.Errorf("%s: %w", weightsKey, err) // the path is that of a copy
+		}
 	}
 	if err != nil {
 		return err

@@ -4,6 +4,10 @@ linters:
   enable: [errorlint, gocritic, revive, unconvert, unparam]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # avo is made for dot imports, which let a generator read like assembly.
+      - text: dot-imports
+        source: mmcloughlin/avo
 formatters:
   enable: [gofmt]
 issues:

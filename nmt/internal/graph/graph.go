@@ -3,6 +3,7 @@
 package graph
 
 import (
+	"runtime"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -51,6 +52,9 @@ func Build(backend kernel.Backend, define func(g *Graph) (loss *Tensor)) (*Graph
 		}
 		if !g.hashesCollide() {
 			g.machine = gorgonia.NewTapeMachine(g.expr)
+			// The machine reaches itself through the ops, and Go never frees a cycle that has a
+			// finaliser. This one has nothing to do outside Gorgonia's own CUDA back end.
+			runtime.SetFinalizer(g.machine, nil)
 			return g, nil
 		}
 	}

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tandem-mt/tandem/nmt/cpu"
 	"github.com/tandem-mt/tandem/nmt/kernel"
@@ -237,6 +239,27 @@ func TestGradientOfALossInSeveralChunks(t *testing.T) {
 	checkGradient(t, newBackend(t, "auto"), rows, 3, chunkLogits/rows+5, func(b *bench, rows, width int) *Tensor {
 		return b.param(rows, width, 1)
 	})
+}
+
+func TestAGraphIsFreedAfterUse(t *testing.T) {
+	freed := make(chan struct{})
+	g, err := Build(newBackend(t, "auto"), func(g *Graph) *Tensor {
+		b := &bench{Graph: g, random: rand.New(rand.NewPCG(1, 1))}
+		runtime.AddCleanup(b.activations(2, 3), func(c chan struct{}) { close(c) }, freed)
+		return nil
+	})
+	if err != nil || g.Run() != nil {
+		t.Fatal(err)
+	}
+	for range 100 {
+		runtime.GC()
+		select {
+		case <-freed:
+			return
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	t.Fatal("its tensors are still reachable")
 }
 
 func TestAnOpsPanicIsAnError(t *testing.T) {

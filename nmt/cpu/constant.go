@@ -9,6 +9,7 @@ import (
 
 // packedB is all of a constant B in panels.
 type packedB struct {
+	current bool
 	panels  []float32
 	scales  []float32 // for int8: the unit of each column
 	offsets []float32 // and, as int32, what cancels the offset of A's unsigned bytes
@@ -32,6 +33,13 @@ func (*Backend) Constant(weights kernel.Matrix) kernel.Matrix {
 	return weights
 }
 
+// Refresh implements kernel.Backend.
+func (*Backend) Refresh(m kernel.Matrix) {
+	for _, packed := range m.Buffer.(*buffer).constant.forms {
+		packed.current = false
+	}
+}
+
 // packedFor returns the form of c that p needs, and makes it if this is its first use.
 func (b *Backend) packedFor(c *constant, p *product) *packedB {
 	c.lock.Lock()
@@ -39,7 +47,10 @@ func (b *Backend) packedFor(c *constant, p *product) *packedB {
 	n, width, words := p.c.cols, p.simd.TileCols, ceilDiv(p.k, p.perWord)
 	key := form{width, p.precision, p.transB}
 	if c.forms[key] == nil {
-		out := &packedB{aligned(ceilDiv(n, width) * width * words), aligned(n), aligned(n)}
+		c.forms[key] = &packedB{panels: aligned(ceilDiv(n, width) * width * words), scales: aligned(n), offsets: aligned(n)}
+	}
+	out := c.forms[key]
+	if !out.current {
 		b.eachBlock(n, blockCols/2, func(w *worker, from, to int) {
 			if p.precision != Int8 {
 				p.pack(w, out.panels[from*words:], block{depth: p.k, words: words, j: from, cols: to - from})
@@ -49,9 +60,9 @@ func (b *Backend) packedFor(c *constant, p *product) *packedB {
 				p.quantizePanel(w, out, col, min(width, to-col))
 			}
 		})
-		c.forms[key] = out
+		out.current = true
 	}
-	return c.forms[key]
+	return out
 }
 
 // quantizePanel fills out for cols columns from col on.

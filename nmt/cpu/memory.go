@@ -118,8 +118,8 @@ func (b *Backend) Gather(dst, src, rows kernel.Matrix) {
 	b.eachRow(to.rows, func(_ *worker, i int) { copy(to.row(i), from.row(int(index.row(i)[0]))) })
 }
 
-// ScatterAdd implements kernel.Backend.
-func (b *Backend) ScatterAdd(dst, src, rows kernel.Matrix) {
-	to, from, index := floats(dst), shaped(src, rows.Rows, dst.Cols), ints(rows)
-	b.eachRow(from.rows, func(_ *worker, i int) { b.simd.Axpy(to.row(int(index.row(i)[0])), from.row(i), 1) })
+// Scatter implements kernel.Backend.
+func (b *Backend) Scatter(dst kernel.Gradient, src, rows kernel.Matrix) {
+	to, from, index := floats(dst.Matrix), shaped(src, rows.Rows, dst.Cols), ints(rows)
+	b.eachRow(from.rows, func(_ *worker, i int) { b.deliver(to.row(int(index.row(i)[0])), from.row(i), dst.Accumulate) })
 }

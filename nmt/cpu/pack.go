@@ -101,6 +101,10 @@ func (p *product) pack(w *worker, panels []float32, b block) {
 	}
 	from := p.b.block(b.k, b.j, b.depth, b.cols)
 	for word := range b.words {
+		const ahead = 4 // words
+		for row := (word + ahead) * p.perWord; row < min((word+ahead+1)*p.perWord, from.rows); row++ {
+			p.simd.Prefetch(from.row(row))
+		}
 		for col := 0; col < b.cols; col += width {
 			p.packAcross(w, panels[col*b.words+word*width:][:min(width, b.cols-col)], from, word, col)
 		}

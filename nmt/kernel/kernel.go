@@ -15,6 +15,8 @@ type Backend interface {
 	// Constant returns a view of weights that will not change while the view is in use, so that
 	// products can keep them in the form that suits them.
 	Constant(weights Matrix) Matrix
+	// Refresh tells a constant that is not in use that its weights have changed after all.
+	Refresh(constant Matrix)
 
 	WriteFloats(dst Matrix, src []float32)
 	WriteInts(dst Matrix, src []int32)
@@ -26,8 +28,8 @@ type Backend interface {
 	Scale(m Matrix, factor float32)
 	// Gather sets row i of dst to row rows[i] of src. rows is Int32, [dst's rows x 1].
 	Gather(dst, src, rows Matrix)
-	// ScatterAdd adds row i of src to row rows[i] of dst. No row may be named twice.
-	ScatterAdd(dst, src, rows Matrix)
+	// Scatter delivers row i of src to row rows[i] of dst, and leaves other rows. No row may be named twice.
+	Scatter(dst Gradient, src, rows Matrix)
 
 	Product(p Product)
 	// EpilogueGrad writes to dx the gradient of the product whose epilogue gave y, and adds its

@@ -53,7 +53,7 @@ func zeros(b *builder, s *sequences, n, size int) (states []*graph.Tensor) {
 func (c cell) scan(b *builder, x *graph.Tensor, s *sequences, timeline *graph.Timeline) *graph.Tensor {
 	projected := c.input.apply(b, x, graph.Fused{})
 	return b.Scan(timeline, zeros(b, s, c.states, c.size), func(step *graph.Step, state []*graph.Tensor) (*graph.Tensor, []*graph.Tensor) {
-		state = c.advance(b, b.Rows(projected, step.Rows), state)
+		state = c.advance(b, b.At(projected, step), state)
 		return state[0], state
 	})
 }
@@ -143,7 +143,7 @@ func (r *rnn) advance(b *builder, projected, kv *graph.Tensor, spans *graph.Inpu
 func (r *rnn) teach(b *builder, target *sequences, memory []*graph.Tensor) *graph.Tensor {
 	projected := r.project(b, target)
 	return b.Scan(target.timeline(b.Graph, false), memory[1:], func(step *graph.Step, state []*graph.Tensor) (*graph.Tensor, []*graph.Tensor) {
-		return r.advance(b, b.Rows(projected, step.Rows), memory[0], step.Spans, state)
+		return r.advance(b, b.At(projected, step), memory[0], step.Spans, state)
 	})
 }
 

@@ -208,7 +208,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			timeline.Set(threeSpans(int32(rows), int32(rows)), true)
 			x, weight := b.activations(rows, 4*width), b.param(width, 4*width, 1/math.Sqrt(float64(width)))
 			return b.Scan(timeline, []*Tensor{b.Zeros(spans, width), b.activations(3, width)}, func(step *Step, state []*Tensor) (*Tensor, []*Tensor) {
-				hidden, cell := b.LSTM(b.Linear(state[0], weight, nil, Fused{Residual: b.Rows(x, step.Rows)}), state[1])
+				hidden, cell := b.LSTM(b.Linear(state[0], weight, nil, Fused{Residual: b.At(x, step)}), state[1])
 				return b.Activate(hidden, kernel.Identity, 0.2), []*Tensor{hidden, cell}
 			})
 		},
@@ -218,7 +218,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			x, kv := b.activations(rows, 3*width), b.activations(rows+4, 2*width)
 			weight, bias := b.param(width, 3*width, 1/math.Sqrt(float64(width))), b.param(1, 3*width, 0.3)
 			return b.Scan(timeline, []*Tensor{b.activations(3, width)}, func(step *Step, state []*Tensor) (*Tensor, []*Tensor) {
-				hidden := b.GRU(b.Rows(x, step.Rows), b.Linear(state[0], weight, bias, Fused{}), state[0])
+				hidden := b.GRU(b.At(x, step), b.Linear(state[0], weight, bias, Fused{}), state[0])
 				return b.CrossAttention(hidden, kv, nil, step.Spans, 1), []*Tensor{hidden}
 			})
 		},

@@ -9,7 +9,7 @@ func (g *Graph) Rows(x *Tensor, index *Input) *Tensor {
 		func() { g.backend.Gather(g.output(y, index.Value.Rows, x.Value.Cols), x.Value, index.Value) },
 		func() {
 			if !x.constant {
-				g.backend.ScatterAdd(g.accumulator(x).Matrix, y.grad, index.Value)
+				g.backend.Scatter(g.accumulator(x), y.grad, index.Value)
 			}
 		},
 		x)

@@ -99,16 +99,16 @@ func (g *Graph) Scan(timeline *Timeline, initial []*Tensor, body Recurrence) *Te
 			s.extend()
 		}
 		for _, w := range s.weights {
-			w.value = kernel.Matrix{}
+			g.backend.Refresh(w.value)
 		}
 		for i, tape := range s.tapes[:timeline.length] {
 			for _, run := range tape.forward {
 				run()
 			}
 			if i == 0 {
-				g.backend.Zero(g.output(y, timeline.rows, tape.output.Value.Cols))
+				g.output(y, timeline.rows, tape.output.Value.Cols)
 			}
-			g.backend.ScatterAdd(y.Value, tape.output.Value, timeline.steps[i].Rows.Value)
+			g.backend.Scatter(kernel.Gradient{Matrix: y.Value}, tape.output.Value, timeline.steps[i].Rows.Value)
 		}
 	}
 	backward := func() {
@@ -157,11 +157,17 @@ func (s *scan) record(forward, backward func(), inputs []*Tensor) {
 
 func (s *scan) shared(weight *Tensor) *sharedWeight {
 	if s.weights[weight] == nil {
-		s.weights[weight] = new(sharedWeight)
+		s.weights[weight] = &sharedWeight{value: s.backend.Constant(weight.Value)}
 	}
-	w := s.weights[weight]
-	if !w.value.Present() {
-		w.value = s.backend.Constant(weight.Value)
-	}
-	return w
+	return s.weights[weight]
+}
+
+// At picks a step's rows of x, which has a row for each row of the batch and no other use. The steps
+// then write each row of its gradient once, so that it need not be cleared.
+func (g *Graph) At(x *Tensor, step *Step) *Tensor {
+	y := new(Tensor)
+	return g.result(y, "step's rows",
+		func() { g.backend.Gather(g.output(y, step.Rows.Value.Rows, x.Value.Cols), x.Value, step.Rows.Value) },
+		func() { g.backend.Scatter(kernel.Gradient{Matrix: g.gradient(x).Matrix}, y.grad, step.Rows.Value) },
+		x)
 }

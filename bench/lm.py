@@ -46,7 +46,7 @@ def race(job: str, ours: Entry, peers: Sequence[Entry], repeats: int) -> list[st
     return [
         job,
         f"{mine.wall:.2f} / {theirs.wall:.2f}",
-        f"{theirs.wall / mine.wall:.1f}x",
+        f"{theirs.wall / mine.wall:.2f}x",
         f"{mine.cpu:.2f} / {theirs.cpu:.2f}",
         f"{mine.peak_mib:.0f} / {theirs.peak_mib:.0f}",
         f"{ours.model.stat().st_size / 1e6:.1f} / {peer.model.stat().st_size / 1e6:.1f}",

@@ -31,10 +31,7 @@ func tokenizeCommand() *cobra.Command {
 		var tokens []string
 		return func(out []byte, line string) ([]byte, error) {
 			tokens = t.AppendTokens(tokens[:0], line)
-			for i, token := range tokens {
-				out = appendField(out, i, token)
-			}
-			return out, nil
+			return appendFields(out, tokens), nil
 		}
 	})
 }
@@ -127,10 +124,7 @@ func subwordEncodeCommand() *cobra.Command {
 				return out, nil
 			}
 			pieces = encoder.EncodePieces(pieces[:0], line)
-			for i, piece := range pieces {
-				out = appendField(out, i, piece)
-			}
-			return out, nil
+			return appendFields(out, pieces), nil
 		}
 	})
 }
@@ -170,6 +164,14 @@ func withSubwords(cmd *cobra.Command, newFunc func(*subword.Model) lineFunc) *co
 
 // lineFunc appends what becomes of line to out.
 type lineFunc func(out []byte, line string) ([]byte, error)
+
+// appendFields appends the fields of a line.
+func appendFields(out []byte, fields []string) []byte {
+	for i, field := range fields {
+		out = appendField(out, i, field)
+	}
+	return out
+}
 
 // appendField appends the i-th field of a line.
 func appendField(out []byte, i int, field string) []byte {

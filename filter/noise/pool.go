@@ -5,16 +5,16 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/tempfile"
 	"github.com/tandem-mt/tandem/core/text"
 )
 
 // pool puts pairs in a random order. Their text waits in a file, and only an index is in memory.
 type pool struct {
-	file    *os.File
+	file    *tempfile.Scratch
 	out     *bufio.Writer
 	size    int64
 	keys    *rand.PCG
@@ -33,17 +33,14 @@ type entry struct {
 }
 
 func newPool(dir string, seed uint64) (*pool, error) {
-	file, err := os.CreateTemp(dir, "noise-pool-*.tmp")
+	file, err := tempfile.NewScratch(dir, "noise-pool-*.tmp")
 	if err != nil {
 		return nil, err
 	}
 	return &pool{file: file, out: bufio.NewWriterSize(file, 1<<16), keys: rand.NewPCG(seed, orderStream), maxKey: math.MaxUint64}, nil
 }
 
-func (p *pool) close() {
-	p.file.Close()
-	os.Remove(p.file.Name())
-}
+func (p *pool) close() { p.file.Close() }
 
 func (p *pool) add(pair corpus.Pair) error {
 	e := entry{key: p.keys.Uint64(), offset: p.size, source: int32(len(pair.Source)), target: int32(len(pair.Target))}

@@ -217,7 +217,7 @@ func TestOpenNamesTheFile(t *testing.T) {
 	good := smallTable(t)
 	newer := slices.Clone(good)
 	newer[len(magic)]++
-	for want, data := range map[string][]byte{"empty": nil, "not a phrase table": []byte("a ||| b"), "format 2": newer, "damaged": good[:len(good)-1]} {
+	for want, data := range map[string][]byte{"empty": nil, "not a phrase table": []byte("a ||| b"), "format 3": newer, "damaged": good[:len(good)-1]} {
 		path := filepath.Join(t.TempDir(), "table")
 		if err := os.WriteFile(path, data, 0o666); err != nil {
 			t.Fatal(err)

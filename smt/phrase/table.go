@@ -22,10 +22,11 @@ type Table struct {
 	Layout
 	Source, Target *text.Vocab
 
-	path   string
-	mapped mmap.MMap
-	rows   [][]float32
-	pages  []page
+	path    string
+	version uint32
+	mapped  mmap.MMap
+	rows    [][]float32
+	pages   []page
 }
 
 type page struct {
@@ -62,8 +63,8 @@ func (t *Table) readIndex(data []byte) error {
 	if len(data) < headerSize+footerSize || string(data[:len(magic)]) != magic {
 		return errors.New("not a phrase table")
 	}
-	if v := binary.LittleEndian.Uint32(data[len(magic):]); v != version {
-		return fmt.Errorf("phrase table of format %d, but this program reads format %d", v, version)
+	if t.version = binary.LittleEndian.Uint32(data[len(magic):]); t.version < 1 || t.version > version {
+		return fmt.Errorf("phrase table of format %d, but this program reads up to format %d", t.version, version)
 	}
 	end := len(data) - footerSize
 	start, sum := binary.LittleEndian.Uint64(data[end:]), binary.LittleEndian.Uint32(data[end+8:])
@@ -74,6 +75,11 @@ func (t *Table) readIndex(data []byte) error {
 	t.Scores = index.below(maxScores + 1)
 	for range index.below(int(HierMSLR) + 2) {
 		t.Reordering = append(t.Reordering, Reordering(index.below(int(HierMSLR)+1)))
+	}
+	if t.version > 1 {
+		for range index.below(MaxDomains + 1) {
+			t.Domains = append(t.Domains, string(index.bytes(index.length())))
+		}
 	}
 	t.Source, t.Target = index.vocab(), index.vocab()
 	var floats []float32
@@ -128,6 +134,13 @@ func (t *Table) readEntries(data []byte, sourceLength int, out *Entries) (ok boo
 		e.Scores = out.floats[len(out.floats)-t.Scores:]
 		row := c.below(len(t.rows))
 		e.Count = uint32(c.number())
+		if t.version > 1 {
+			e.TargetCount = uint32(c.number())
+		}
+		if len(t.Domains) > 0 {
+			e.Domains = c.number()
+			c.require(e.Domains>>len(t.Domains) == 0)
+		}
 		first, n := len(out.links), len(e.Target)
 		for range c.below(sourceLength*n + 1) {
 			link := c.below(sourceLength * n)

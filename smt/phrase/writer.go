@@ -19,24 +19,33 @@ import (
 //	file    = magic, version uint32, page…, index, offset of index uint64, CRC-32 of index uint32
 //	page    = record…, in increasing order of source word ids
 //	record  = list of source words, size of the entries in bytes, entry…
-//	entry   = list of target words, scores float32…, reordering row, count, list of links
-//	index   = number of scores, list of reordering models, list of source words, list of target
-//	          words, list of reordering rows, list of (size of page, its CRC-32 uint32, first source)
+//	entry   = list of target words, scores float32…, reordering row, count, target count,
+//	          domain mask if the table has domains, list of links
+//	index   = number of scores, list of reordering models, list of domains, list of source words,
+//	          list of target words, list of reordering rows,
+//	          list of (size of page, its CRC-32 uint32, first source)
 //
 // A link is source position × target length + target position. Few pairs differ in their reordering
-// scores, so an entry refers to a row of them. Words and rows are lists of bytes.
+// scores, so an entry refers to a row of them. Words, domains and rows are lists of bytes.
+// Version 1 has no target counts and no domains.
 const (
 	magic      = "TANDEMPT"
-	version    = 1
+	version    = 2
 	headerSize = len(magic) + 4
 	footerSize = 12
 	pageSize   = 1024 // a page ends with the first record that reaches this size
 )
 
+// MaxDomains is the most domains that a table can tell apart.
+const MaxDomains = 64
+
 // A Layout says which scores the entries of a table have.
 type Layout struct {
 	Scores     int
 	Reordering []Reordering
+	// Domains names the bits of [Entry.Domains]: the parts of the training corpus, if it has
+	// several, or the indicators that an imported table gave its pairs.
+	Domains []string
 }
 
 // reorderingScores returns the length of an entry's Reordering.
@@ -49,11 +58,13 @@ func (l Layout) reorderingScores() (n int) {
 
 // An Entry is one translation of a source phrase. Its scores are natural logs.
 type Entry struct {
-	Target     []int32
-	Scores     []float32
-	Reordering []float32 // for each model of the layout: by orientation to the previous phrase, then to the next
-	Links      []Link
-	Count      uint32 // occurrences of the pair in the training corpus
+	Target      []int32
+	Scores      []float32
+	Reordering  []float32 // for each model of the layout: by orientation to the previous phrase, then to the next
+	Links       []Link
+	Count       uint32 // occurrences of the pair in the training corpus
+	TargetCount uint32 // those of the target phrase, with any source; 0 if unknown
+	Domains     uint64 // bit i is set if the pair occurs in Layout.Domains[i]
 }
 
 // Entries is a list of entries together with their memory, which is reused.
@@ -106,6 +117,10 @@ func (w *Writer) Add(source []int32, entries []Entry) error {
 		w.row = appendFloats(w.row[:0], e.Reordering)
 		b = appendFloats(appendWords(b, e.Target), e.Scores)
 		b = appendNumber(appendNumber(b, int(w.rows.AddBytes(w.row))), int(e.Count))
+		b = appendNumber(b, int(e.TargetCount))
+		if len(w.layout.Domains) > 0 {
+			b = binary.AppendUvarint(b, e.Domains)
+		}
 		b = appendNumber(b, len(e.Links))
 		for _, l := range e.Links {
 			b = appendNumber(b, int(l.Source)*len(e.Target)+int(l.Target))
@@ -145,6 +160,10 @@ func (w *Writer) Close() error {
 	b := appendNumber(appendNumber(nil, w.layout.Scores), len(w.layout.Reordering))
 	for _, model := range w.layout.Reordering {
 		b = appendNumber(b, int(model))
+	}
+	b = appendNumber(b, len(w.layout.Domains))
+	for _, name := range w.layout.Domains {
+		b = append(appendNumber(b, len(name)), name...)
 	}
 	for _, vocab := range []*text.Vocab{w.source, w.target, w.rows} {
 		b = appendNumber(b, vocab.Len())

@@ -22,7 +22,7 @@ var layers = map[string]int{
 // ground lists the packages of core that libraries may use. The others are the host and its protocol.
 var ground = []string{
 	"core/corpus", "core/datasets", "core/download", "core/langid", "core/lattice", "core/parallel", "core/progress",
-	"core/stem", "core/subword", "core/synthetic", "core/tempfile", "core/text",
+	"core/selection", "core/stem", "core/subword", "core/synthetic", "core/tempfile", "core/text",
 }
 
 func within(pkg string, folders ...string) bool {

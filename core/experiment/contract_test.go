@@ -250,7 +250,7 @@ func TestRefusals(t *testing.T) {
 		{config: "[data.b]\nfrom = \"train\"\nhead = 1\nsample = 1", want: `x.toml:14: data.b.sample: a corpus takes one operation`},
 		{config: system + "[data.b]\nfrom = [\"train\", \"test\"]\nsample = 9", want: `x.toml:16: data.b.sample: asks for too much: the corpus has only 8 lines`},
 		{config: system + "[data.b]\nfrom = \"train\"\nsplit = { dev = 4 }", want: `data.b.split: asks for too much`},
-		{config: "[data.b]\nfile = \"x.tmx\"", want: `x.toml:12: data.b.file: x.tmx: Tandem cannot read a corpus from a TMX file`},
+		{config: "[data.b]\nfile = \"x.txt\"", want: `x.toml:12: data.b.file: the extension of x.txt names no format`},
 		{config: "[data.b]\ndataset = \"multi30k/trian\"", want: `names them all); the nearest is "multi30k/train"`},
 		{config: "[data.b]\nprefix = \"nowhere\"", want: `x.toml:12: data.b.prefix: nowhere.de: file does not exist`},
 		{config: "[data.b]\nfiles = [\"train.de\"]", want: `x.toml:12: data.b.files: want one file for each language`},
@@ -262,7 +262,7 @@ func TestRefusals(t *testing.T) {
 		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "a\tb\nc\n", badData: true, want: `b.tsv:2: the row has 1 columns and the first has 2`},
 		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "Title\t\nen\tde\na\tb\n", badData: true, want: `b.tsv:2: the row looks like a header`},
 		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "\"de\"\t\"en\"\n", badData: true, want: `b.tsv:1: the cells are in quotes`},
-		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "de\teng\na\tb\n", badData: true, want: `b.tsv:1: the row ["de" "eng"] may be a header`},
+		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "de\ttext\na\tb\n", badData: true, want: `b.tsv:1: the row ["de" "text"] may be a header`},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			l := newLab(t)

@@ -105,6 +105,9 @@ func (e *experiment) prepare(ctx context.Context) error {
 	if err := publish.CheckInputs(e.Out, e.plan.Inputs); err != nil {
 		return err
 	}
+	for _, notice := range e.plan.Notices {
+		e.notify(notice)
+	}
 	e.layout = newLayout(e.plan)
 	e.store, err = store.Open(filepath.Join(e.Out, "store"))
 	return err

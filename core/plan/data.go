@@ -34,10 +34,17 @@ var (
 	origins    = []string{"prefix", "files", "file", "dataset", "from"}
 	operations = []string{"noise", "filter", "head", "sample", "split", "translate"}
 	boolean    = config.Type{Want: "true or false", Accepts: func(v any) bool { _, ok := v.(bool); return ok }}
+	columns    = config.Type{Want: "a column's name or its number, counted from 1, for each language", Accepts: func(v any) bool {
+		list, isList := v.([]any)
+		if !isList {
+			list = []any{v}
+		}
+		return !slices.ContainsFunc(list, func(c any) bool { return !config.Text.Accepts(c) && !config.Natural.Accepts(c) })
+	}}
 
 	dataKeys = config.Schema{
 		"prefix": config.Text, "files": config.Texts, "file": config.Text, "dataset": config.Text, "from": config.Texts,
-		"references": config.Texts, "columns": config.Any, "header": boolean, "export": boolean,
+		"references": config.Texts, "format": config.Text, "columns": columns, "header": boolean, "export": boolean,
 		"languages": config.Texts, "source": language, "target": language, "seed": config.Natural,
 		"noise": config.Subtable, "filter": config.Subtable, "translate": config.Subtable,
 		"head": amount, "sample": amount, "split": config.Subtable, "sweep": config.Any,
@@ -92,7 +99,7 @@ func checkData(table config.Table) error {
 	case table.Has("from") && table.Has("references"):
 		return table.Errorf("references", "a derived corpus cannot add references")
 	}
-	if keys := present([]string{"columns", "header"}); len(keys) > 0 && !table.Has("file") {
+	if keys := present([]string{"format", "columns", "header"}); len(keys) > 0 && !table.Has("file") {
 		return table.Errorf(keys[0], "applies only to a corpus given by file")
 	}
 	return nil

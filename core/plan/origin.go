@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-mt/tandem/core/config"
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/corpus/format"
 )
 
 // read finds the texts of a corpus that is not derived.
@@ -24,10 +25,8 @@ func (b *builder) read(v *config.Variant, codes []string) (*dataset, error) {
 		sides, err = b.prefixed(v, codes, len(references) > 0)
 	case v.Has("files"):
 		sides, err = b.listed(v, codes)
-	case v.Has("file") && isMarked(v.Text("file")):
-		sides, err = b.markedFile(v, codes)
 	case v.Has("file"):
-		sides, err = b.table(v, codes)
+		sides, err = b.single(v, codes)
 	case v.Has("dataset"):
 		sides, err = b.named(v, codes)
 	default:
@@ -84,13 +83,13 @@ func found(table config.Table, key, path string) (*text, error) {
 	if path == corpus.Stdin {
 		open = "./" + path
 	}
-	return &text{id: "file " + path, name: path, path: path, lines: fileLines(open)}, nil
+	return &text{id: "file " + path, name: path, path: open, lines: fileLines(open)}, nil
 }
 
 // file returns the text of a file in one language. A marked-up file may have several, unless it is a corpus's first side.
 func (b *builder) file(v *config.Variant, key, path, code string, first bool) ([]*text, error) {
-	if ext := corpus.Ext(path); slices.Contains([]string{"tmx", "xlf", "xliff"}, ext) {
-		return nil, v.Errorf(key, "%s: Tandem cannot read %s files; give plain text with one sentence a line", path, strings.ToUpper(ext))
+	if err := format.CheckSide(path); err != nil {
+		return nil, v.Errorf(key, "%v, with file = …", err)
 	} else if isMarked(path) {
 		return b.markedSide(v, key, b.config.Resolve(path), code, first)
 	}
@@ -107,15 +106,6 @@ func (b *builder) references(v *config.Variant, code string) (references []*text
 		references = append(references, texts...)
 	}
 	return references, nil
-}
-
-// markedFile reads all sides from one file.
-func (b *builder) markedFile(v *config.Variant, codes []string) ([]*text, error) {
-	sides, err := b.sides(v, "file", slices.Repeat(v.Texts("file"), len(codes)), codes)
-	if err == nil && len(codes) == 2 && sides[0].id == sides[1].id {
-		return nil, v.Errorf("file", "%s holds one side only; name the source and the reference with files = […]", v.Text("file"))
-	}
-	return sides, err
 }
 
 // sides reads a file for each language, and then has any further references that the last holds.

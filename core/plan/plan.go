@@ -24,8 +24,9 @@ type Plan struct {
 	Systems    []*System // in the order of the config
 	Selections []*Selection
 	Exports    []*Export
-	Inputs     []string // the plain files that the config names, and the manifests of its model folders
+	Inputs     []string // the files that the config names, and the manifests of its model folders
 	Unfetched  []string // in a dry run, the datasets that the cache lacks
+	Notices    []string // what the user should know of the data
 
 	texts []*text // those that a step or an output needs
 }

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/store"
@@ -23,7 +24,7 @@ const textFile = "text.txt"
 type text struct {
 	id    string
 	name  string // for messages
-	path  string // of its file, or of a model folder's manifest; empty for part of a file or a dataset
+	path  string // of its file, or of a model folder's manifest; empty for a dataset
 	lines lines
 	dir   string            // of a model folder, which has no lines
 	blame func(error) error // adds the place in the config
@@ -31,6 +32,7 @@ type text struct {
 	unfetched bool // a dataset that a dry run leaves unread
 
 	needed bool
+	notice string // what reading it left out
 	count  int
 	file   store.File            // of the plain copy
 	files  map[string]store.File // of a model folder
@@ -43,7 +45,7 @@ func (b *builder) text(t *text) Artifact {
 	if b.texts[t.id] == nil {
 		b.texts[t.id] = t
 		b.unread = append(b.unread, t)
-		if t.path != "" {
+		if t.path != "" && !slices.Contains(b.plan.Inputs, t.path) {
 			b.plan.Inputs = append(b.plan.Inputs, t.path)
 		}
 	}
@@ -84,6 +86,8 @@ func (b *builder) readTexts(threads int) error {
 	for i, err := range errs {
 		if err != nil {
 			return b.unread[i].blame(err)
+		} else if notice := b.unread[i].notice; notice != "" {
+			b.plan.Notices = append(b.plan.Notices, notice)
 		}
 	}
 	for _, check := range b.checks {

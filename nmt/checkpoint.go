@@ -19,10 +19,9 @@ import (
 )
 
 const (
-	checkpointFile     = "checkpoint.safetensors"
-	checkpointFormat   = "1"
-	checkpointInterval = time.Minute
-	stateKey           = "state" // in the metadata, beside the settings
+	checkpointFile   = "checkpoint.safetensors"
+	checkpointFormat = "1"
+	stateKey         = "state" // in the metadata, beside the settings
 )
 
 func (t *trainer) checkpointPath() string { return filepath.Join(t.Scratch, checkpointFile) }
@@ -41,10 +40,13 @@ func (t *trainer) settings() (map[string]string, error) {
 	if t.dev != nil {
 		values["dev"] = fmt.Sprintf("%08x", t.dev.checksum)
 	}
+	if t.objective.settings != nil {
+		values["loss"] = t.objective.settings
+	}
 	settings := map[string]string{}
 	for key, value := range values {
 		// These decide only when training ends, and what is made of it then.
-		if !slices.Contains([]string{"epochs", "patience", "patience_updates", "combine", "shortlist"}, key) {
+		if !slices.Contains([]string{"epochs", "patience", "patience_updates", "combine", "shortlist", "checkpoint_seconds"}, key) {
 			settings[key] = fmt.Sprint(value)
 		}
 	}
@@ -55,7 +57,10 @@ func bestTensor(point int) string { return fmt.Sprint("best.", point) }
 
 // save writes all that the rest of training depends on. Random numbers need no state: they follow
 // from the seed, the epoch and the update.
-func (t *trainer) save() error {
+func (t *trainer) save() (err error) {
+	if t.state.Plugins, err = t.objective.states(); err != nil {
+		return err
+	}
 	metadata, err := t.settings()
 	state, stateErr := json.Marshal(t.state)
 	if err := errors.Join(err, stateErr); err != nil {

@@ -11,19 +11,19 @@ import (
 	"io"
 	"log/slog"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/parallel"
+	"github.com/tandem-mt/tandem/core/tempfile"
 	"github.com/tandem-mt/tandem/nmt/network"
 )
 
 // dataset is a corpus as piece ids in a file. Memory holds only the index.
 type dataset struct {
-	file          *os.File
+	file          *tempfile.Scratch
 	pairs         []record
 	longestSource int
 	checksum      uint32 // of the ids and the weights
@@ -36,10 +36,10 @@ type record struct {
 	weight         float32
 }
 
-// encodeCorpus writes a dataset to path. It leaves out pairs with a blank side, a side over MaxLength
+// encodeCorpus writes a dataset to the scratch folder. It leaves out pairs with a blank side, a side over MaxLength
 // pieces or a weight of 0. weights is nil, or has a number for each pair.
-func (t *Training) encodeCorpus(ctx context.Context, in corpus.Parallel, weights []float32, path string, log *slog.Logger) (*dataset, error) {
-	file, err := os.Create(path)
+func (t *Training) encodeCorpus(ctx context.Context, in corpus.Parallel, weights []float32, log *slog.Logger) (*dataset, error) {
+	file, err := tempfile.NewScratch(t.Scratch, "pieces-")
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func ReadWeights(path string) ([]float32, error) {
 	return weights, in.Err()
 }
 
-func (d *dataset) close() error { return errors.Join(d.file.Close(), os.Remove(d.file.Name())) }
+func (d *dataset) close() error { return d.file.Close() }
 
 // shuffled returns the pairs in a random order. Packed batches gain nothing from sorting by length.
 func (d *dataset) shuffled(random *rand.Rand) []record {

@@ -51,6 +51,8 @@ type Options struct {
 	Combine         string `toml:"combine" choices:"average,ensemble" help:"average those checkpoints' weights, or search with all of them"`
 	Shortlist       bool   `toml:"shortlist" help:"also learn which pieces translate which, for decode.shortlist"`
 
+	CheckpointSeconds float64 `toml:"checkpoint_seconds" min:"0" max:"86400" help:"time between the checkpoints that an interrupted training resumes from; it changes no result"`
+
 	Seed      int64  `toml:"seed" help:"seed of the initial weights, the order of the data and dropout"`
 	Precision string `toml:"precision" choices:"auto,fp32,bf16" help:"type of the operands of matrix products; auto is bf16 where the processor has it"`
 	Kernels   string `toml:"kernels" choices:"auto,avx512,avx2,neon,portable" help:"instruction set; auto takes the fastest that the processor has"`

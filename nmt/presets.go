@@ -17,7 +17,7 @@ func Tiny() Options {
 		BatchTokens: 4096, Accumulate: 1, Normalize: "tokens", MaxLength: 256,
 		Optimizer: "adam", LearningRate: 2e-3, Warmup: 500, Schedule: "inverse-sqrt", Decay: 0.5, Averaging: 0.05,
 		Epochs: 100, Validate: "bleu", ValidateEvery: 2000, Patience: 5, PatienceUpdates: 500, Keep: 1, Combine: "average",
-		Seed: 1, Precision: "auto", Kernels: "auto",
+		CheckpointSeconds: 60, Seed: 1, Precision: "auto", Kernels: "auto",
 	}
 }
 

@@ -15,7 +15,7 @@ const scoringTokens = 1024
 // Scorer gives the probability of given translations. It is not safe for concurrent use.
 type Scorer struct {
 	encoder *encoder
-	loss    *network.Loss
+	loss    *network.Scorer
 }
 
 // PairScore is the natural log-probability of a translation, and its length in pieces with the end mark.
@@ -37,7 +37,7 @@ func (m *Model) NewScorer(options DecodeOptions, threads int) (*Scorer, error) {
 	if err != nil {
 		return nil, err
 	}
-	loss, err := network.NewLoss(backend, m.bind(backend, maxPieces+1), network.Dropout{}, 0)
+	loss, err := network.NewScorer(backend, m.bind(backend, maxPieces+1))
 	return &Scorer{m.Vocabularies.newEncoder(), loss}, err
 }
 
@@ -57,7 +57,7 @@ func (s *Scorer) Score(ctx context.Context, pairs []corpus.Pair) (scores []PairS
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		logProbs, err := s.loss.Run(batch, 0)
+		logProbs, err := s.loss.Score(batch)
 		if err != nil {
 			return nil, err
 		}

@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/tandem-mt/tandem/align"
@@ -27,6 +26,7 @@ type Training struct {
 	Vocabularies Vocabularies
 	// Parent, if not nil, gives the first weights. Its architecture and vocabularies replace those above.
 	Parent *Model
+	Losses []Term
 
 	SourceLanguage, TargetLanguage string
 	Train                          corpus.Parallel
@@ -47,6 +47,8 @@ const (
 	initialisationStream uint64 = iota << 56
 	shuffleStream
 	dropoutStream
+	paraphraseStream
+	fisherStream
 )
 
 type trainer struct {
@@ -57,7 +59,8 @@ type trainer struct {
 	data       *dataset
 	dev        *devSet // nil without one
 	optimiser  *optimiser
-	loss       *network.Loss
+	student    *network.Bound
+	objective  *objective
 	state      trainingState
 	best       map[int][]float32 // the weights at the points of the curve that are worth keeping
 	checkpoint struct {          // the last
@@ -73,59 +76,74 @@ type trainingState struct {
 	NLL          float64 // of the training batches since the last validation
 	Tokens       int
 	Curve        curve
+	Plugins      [][]byte // the states of the losses that are plugins
 }
 
-// Train trains a model and writes it to t.Dir.
-func Train(ctx context.Context, t Training) (err error) {
+// newTrainer checks a training, and builds its model and its objective.
+func newTrainer(ctx context.Context, t Training) (tr *trainer, err error) {
 	if t.Threads == nil {
 		t.Threads = func() int { return parallel.Threads(0) }
 	}
 	t.Log = cmp.Or(t.Log, slog.New(slog.DiscardHandler))
 	if t.Parent != nil {
 		if len(t.Parent.Members) > 1 {
-			return errors.New("training cannot start from an ensemble")
+			return nil, errors.New("training cannot start from an ensemble")
 		}
 		t.Options.Architecture, t.Vocabularies = t.Parent.Members[0].Architecture, t.Parent.Vocabularies
 		t.Options.Vocabulary = VocabularyOptions{Joint: true} // as far as Check cares
 	}
 	if err := t.Options.Check(); err != nil {
-		return err
+		return nil, err
 	}
-	tr := &trainer{Training: t, best: map[int][]float32{}}
+	tr = &trainer{Training: t, best: map[int][]float32{}}
 	if tr.backend, err = cpu.New(t.Options.Kernels, cpu.Precision(t.Options.Precision), t.Threads); err != nil {
-		return err
+		return nil, err
 	}
 	if err := tr.build(); err != nil {
+		return nil, err
+	}
+	tr.objective, err = tr.newObjective(ctx)
+	return tr, err
+}
+
+// Train trains a model and writes it to the training's Dir.
+func Train(ctx context.Context, training Training) (err error) {
+	t, err := newTrainer(ctx, training)
+	if err != nil {
 		return err
 	}
-	if tr.data, err = t.encodeCorpus(ctx, t.Train, t.Weights, filepath.Join(t.Scratch, "train.ids"), t.Log); err != nil {
+	defer func() { err = errors.Join(err, t.objective.close()) }()
+	if t.data, err = t.encodeCorpus(ctx, t.Train, t.Weights, t.Log); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, tr.data.close()) }()
-	tr.model.LongestSource = max(tr.model.LongestSource, tr.data.longestSource)
+	defer func() { err = errors.Join(err, t.data.close()) }()
+	t.model.LongestSource = max(t.model.LongestSource, t.data.longestSource)
 	if t.Dev != (corpus.Parallel{}) {
-		if tr.dev, err = t.readDevSet(ctx); err != nil {
+		if t.dev, err = t.readDevSet(ctx); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, tr.dev.close()) }()
+		defer func() { err = errors.Join(err, t.dev.close()) }()
 	}
-	if err := tr.resume(); err != nil {
+	if err := t.resume(); err != nil {
 		return err
 	}
-	t.Log.Info("training", "pairs", len(tr.data.pairs), "parameters", tr.network.Size(), "kernels", fmt.Sprint(tr.backend))
-	if err := tr.run(ctx); errors.Is(err, context.Canceled) {
-		return errors.Join(err, tr.save())
+	if err := t.objective.start(context.WithoutCancel(ctx), t.state.Plugins); err != nil {
+		return err
+	}
+	t.Log.Info("training", "pairs", len(t.data.pairs), "parameters", t.network.Size(), "kernels", fmt.Sprint(t.backend))
+	if err := t.run(ctx); errors.Is(err, context.Canceled) {
+		return errors.Join(err, t.save())
 	} else if err != nil {
 		return err
 	}
-	return tr.finish(ctx)
+	return t.finish(ctx)
 }
 
 func (t *trainer) random(stream uint64, index int) *rand.Rand {
 	return rand.New(rand.NewPCG(uint64(t.Options.Seed), stream|uint64(index)))
 }
 
-// build makes the network, its first weights and its graph.
+// build makes the network and its first weights.
 func (t *trainer) build() (err error) {
 	o := t.Options
 	t.model = &Model{Vocabularies: t.Vocabularies, SourceLanguage: t.SourceLanguage}
@@ -141,9 +159,8 @@ func (t *trainer) build() (err error) {
 	if t.optimiser, err = newOptimiser(t.backend, t.network, weights, o); err != nil {
 		return err
 	}
-	t.loss, err = network.NewLoss(t.backend, []*network.Bound{t.network.Trainable(t.backend, weights, t.optimiser.Grad, o.MaxLength+1)},
-		network.Dropout{Units: float32(o.Dropout), Words: float32(o.WordDropout)}, float32(o.LabelSmoothing))
-	return err
+	t.student = t.network.Trainable(t.backend, weights, t.optimiser.Grad, o.MaxLength+1)
+	return nil
 }
 
 // run trains from t.state on. Cancelling ctx leaves a state from which it can go on.
@@ -177,32 +194,22 @@ func (t *trainer) update(ctx context.Context, pairs []record) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	o, s, rows := t.Options, &t.state, targetRows(pairs)
-	divisor := rows
-	if o.Normalize == "sentences" {
-		divisor = len(pairs)
+	o, s := t.Options, &t.state
+	batch, err := t.data.load(pairs)
+	if err != nil {
+		return err
 	}
-	seeds := t.random(dropoutStream, s.Updates)
-	for part := range slices.Chunk(pairs, (len(pairs)+o.Accumulate-1)/o.Accumulate) {
-		batch, err := t.data.load(part)
-		if err != nil {
-			return err
-		}
-		for i := range batch.Weights {
-			batch.Weights[i] /= float32(divisor)
-		}
-		logProbs, err := t.loss.Run(batch, seeds.Int32())
-		if err != nil {
-			return err
-		}
-		s.NLL -= sum(logProbs)
+	// An update is not cut short, so that the state is always fit to be saved.
+	outcome, rows, err := t.objective.differentiate(context.WithoutCancel(ctx), batch, s.Updates)
+	if err != nil {
+		return err
 	}
-	s.Batch, s.Updates, s.Tokens = s.Batch+1, s.Updates+1, s.Tokens+rows
-	if !finite(s.NLL) {
+	s.Batch, s.Updates, s.Tokens, s.NLL = s.Batch+1, s.Updates+1, s.Tokens+rows, s.NLL+outcome.NLL
+	if !finite(outcome.Loss) || !finite(s.NLL) {
 		return t.diverged()
 	}
 	t.optimiser.step(s.Updates, o.rate(s.Updates, s.Curve.plateaus()))
-	if time.Since(t.checkpoint.time) > checkpointInterval {
+	if time.Since(t.checkpoint.time).Seconds() >= o.CheckpointSeconds {
 		return t.save()
 	}
 	return nil

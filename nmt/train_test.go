@@ -130,7 +130,7 @@ func TestTextAppendedLastReachesSubwordsAndTheFirstBatch(t *testing.T) {
 	training.Vocabularies, err = LearnVocabularies(t.Context(), training.Train, training.Options.Vocabulary, 1)
 	check(t, err)
 	ids := training.Vocabularies.newEncoder().source(noise)
-	data, err := training.encodeCorpus(t.Context(), training.Train, nil, filepath.Join(training.Scratch, "ids"), nil)
+	data, err := training.encodeCorpus(t.Context(), training.Train, nil, nil)
 	check(t, err)
 	first, err := data.load(data.shuffled(rand.New(rand.NewPCG(1, 1)))[:200])
 	check(t, errors.Join(err, data.close()))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/tandem-mt/tandem/eval"
@@ -29,7 +28,7 @@ func (t *Training) readDevSet(ctx context.Context) (*devSet, error) {
 		dev.sources, dev.references = append(dev.sources, pair.Source), append(dev.references, dev.bleu.Prepare(pair.Target))
 	}
 	var err error
-	dev.dataset, err = t.encodeCorpus(ctx, t.Dev, nil, filepath.Join(t.Scratch, "dev.ids"), t.Log.With("from", "the dev loss"))
+	dev.dataset, err = t.encodeCorpus(ctx, t.Dev, nil, t.Log.With("from", "the dev loss"))
 	return dev, err
 }
 
@@ -74,7 +73,7 @@ func (t *trainer) keepers() []int {
 
 // devLoss returns the mean negative log-probability of a piece.
 func (t *trainer) devLoss(w []*network.Bound) (float64, error) {
-	loss, err := network.NewLoss(t.backend, w, network.Dropout{}, 0)
+	scorer, err := network.NewScorer(t.backend, w)
 	if err != nil {
 		return 0, err
 	}
@@ -84,7 +83,7 @@ func (t *trainer) devLoss(w []*network.Bound) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		logProbs, err := loss.Run(batch, 0)
+		logProbs, err := scorer.Score(batch)
 		if err != nil {
 			return 0, err
 		}

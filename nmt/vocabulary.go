@@ -81,6 +81,18 @@ func samePieces(a, b *subword.Model) bool {
 	return same
 }
 
+// respell returns a function that turns one vocabulary's pieces into the source of a model with another.
+func respell(from, to *subword.Model) func([]int32) []int32 {
+	if samePieces(from, to) {
+		return func(pieces []int32) []int32 { return pieces }
+	}
+	encoder := to.NewEncoder()
+	return func(pieces []int32) []int32 {
+		source := encoder.Encode(nil, cleanSource(from.Decode(pieces)))
+		return source[:min(len(source), maxPieces)]
+	}
+}
+
 // encoder turns raw text into pieces. Each goroutine needs its own.
 type encoder struct{ sources, targets *subword.Encoder }
 

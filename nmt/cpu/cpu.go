@@ -89,14 +89,14 @@ func (b *Backend) eachRow(rows int, do func(w *worker, i int)) {
 
 // sumRows is eachRow with an accumulator of the given width for each block. It returns their sum,
 // which is valid until the next call.
-func (b *Backend) sumRows(rows, width int, do func(sum []float32, i int)) []float32 {
+func (b *Backend) sumRows(rows, width int, do func(w *worker, sum []float32, i int)) []float32 {
 	blocks := ceilDiv(rows, rowBlock)
 	sums := view[float32]{grow(&b.partials, blocks*width), blocks, width, width}
-	b.eachBlock(rows, rowBlock, func(_ *worker, from, to int) {
+	b.eachBlock(rows, rowBlock, func(w *worker, from, to int) {
 		sum := sums.row(from / rowBlock)
 		clear(sum)
 		for i := from; i < to; i++ {
-			do(sum, i)
+			do(w, sum, i)
 		}
 	})
 	for block := 1; block < blocks; block++ {

@@ -166,7 +166,7 @@ func TestAttention(t *testing.T) {
 	})
 }
 
-func TestCrossEntropyAndTopK(t *testing.T) {
+func TestLikelihoodAndTopK(t *testing.T) {
 	eachSet(t, func(r rig) {
 		const vocabulary, k = 333, 7
 		logits, work, gold := r.matrix(3, vocabulary), r.matrix(3, vocabulary), []int32{0, 100, 332}
@@ -176,15 +176,16 @@ func TestCrossEntropyAndTopK(t *testing.T) {
 			return at(logits, i, j) - logSumExp(vocabulary, func(l int) float64 { return at(logits, i, l) })
 		}
 
-		r.Copy(work, logits)
-		c := kernel.CrossEntropy{Logits: work, Gold: r.ints(1, gold...), Smoothing: 0.2, Losses: r.matrix(3, 2)}
-		r.CrossEntropy(c)
-		r.expect("losses", c.Losses, 1e-5, func(i, j int) (loss float64) {
-			smoothing := []float64{0.2, 0}[j]
-			for l := range vocabulary {
-				loss -= smoothing / vocabulary * logProb(i, l)
+		stats := r.matrix(3, 2)
+		r.Likelihood(logits, r.ints(1, gold...), stats)
+		r.expect("likelihood", stats, 1e-5, func(i, j int) (entropy float64) {
+			if j == 0 {
+				return logProb(i, int(gold[i]))
 			}
-			return loss - (1-smoothing)*logProb(i, int(gold[i]))
+			for l := range vocabulary {
+				entropy -= math.Exp(logProb(i, l)) * logProb(i, l)
+			}
+			return entropy
 		})
 
 		r.Copy(work, logits)
@@ -201,6 +202,55 @@ func TestCrossEntropyAndTopK(t *testing.T) {
 			}
 			return logProb(i, order[j])
 		})
+	})
+}
+
+// The expected gradient comes from central differences of the loss in float64.
+func TestCrossEntropy(t *testing.T) {
+	eachSet(t, func(r rig) {
+		const rows, vocabulary, taught = 3, 77, 2
+		const gold, uniform, entropy, teacher, extra = 0.7, 0.2, -0.4, 0.5, 1.5
+		logits, teachers, extras, tokens := r.matrix(rows, vocabulary), r.matrix(taught, vocabulary), r.matrix(rows, vocabulary), []int32{0, 40, 76}
+		// parts returns the cross-entropies and the entropy of a row whose j-th logit has moved.
+		parts := func(i, j int, move float64) (out [4]float64) {
+			z := func(l int) float64 { return at(logits, i, l) + map[bool]float64{true: move}[l == j] }
+			normaliser := logSumExp(vocabulary, z)
+			out[0] = normaliser - z(int(tokens[i]))
+			for l := range vocabulary {
+				out[1] += (normaliser - z(l)) / vocabulary
+				out[3] += (normaliser - z(l)) * math.Exp(z(l)-normaliser)
+			}
+			if i < taught {
+				q := func(l int) float64 { return at(teachers, i, l) }
+				for l, sum := 0, logSumExp(vocabulary, q); l < vocabulary; l++ {
+					out[2] += (normaliser - z(l)) * math.Exp(q(l)-sum)
+				}
+			}
+			return out
+		}
+		gradient := func(i, j int) float64 {
+			up, down := parts(i, j, 1e-4), parts(i, j, -1e-4)
+			sum := extra * at(extras, i, j)
+			for k, share := range []float64{gold, uniform, teacher, entropy * float64(i%2)} {
+				sum += share * (up[k] - down[k]) / 2e-4
+			}
+			return sum
+		}
+		c := kernel.CrossEntropy{
+			Logits: r.matrix(rows, vocabulary), Gold: r.ints(1, tokens...), Losses: r.matrix(rows, 4), BiasGrad: r.matrix(1, vocabulary),
+			Terms: []kernel.Term{{Values: teachers, Teacher: true}, {Values: extras}},
+			Shares: kernel.Upload(r, []float32{
+				gold + uniform + teacher, gold, uniform / vocabulary, 0, teacher, extra,
+				gold + uniform + teacher, gold, uniform / vocabulary, entropy, teacher, extra,
+				gold + uniform, gold, uniform / vocabulary, 0, 0, extra,
+			}, 6),
+		}
+		r.Copy(c.Logits, logits)
+		r.Zero(c.BiasGrad)
+		r.CrossEntropy(c)
+		r.expect("losses", c.Losses, 1e-5, func(i, j int) float64 { all := parts(i, 0, 0); return append(all[:3:3], 0)[j] })
+		r.expect("gradient", c.Logits, 1e-5, gradient)
+		r.expect("bias", c.BiasGrad, 1e-5, func(_, j int) float64 { return gradient(0, j) + gradient(1, j) + gradient(2, j) })
 	})
 }
 

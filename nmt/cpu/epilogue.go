@@ -39,7 +39,7 @@ func (e *epilogue) apply(y []float32, i, j int) {
 func (b *Backend) EpilogueGrad(e kernel.Epilogue, y, dy, dx, dBias kernel.Matrix) {
 	out, dOut, dIn := floats(y), shaped(dy, y.Rows, y.Cols), shaped(dx, y.Rows, y.Cols)
 	dropout := b.dropout(e.Dropout)
-	sum := b.sumRows(y.Rows, y.Cols, func(sum []float32, i int) {
+	sum := b.sumRows(y.Rows, y.Cols, func(_ *worker, sum []float32, i int) {
 		d := dropout.apply(dIn.row(i), dOut.row(i), i)
 		if e.ReLU {
 			b.simd.ReLUGrad(dIn.row(i), d, out.row(i))

@@ -28,7 +28,7 @@ func (b *Backend) LayerNormGrad(n kernel.LayerNorm, dy kernel.Matrix, dx kernel.
 	x := floats(n.X)
 	width := x.cols
 	dOut, dIn, gain := shaped(dy, x.rows, width), shaped(dx.Matrix, x.rows, width), shaped(n.Gain, 1, width)
-	sums := b.sumRows(x.rows, 2*width, func(sums []float32, i int) {
+	sums := b.sumRows(x.rows, 2*width, func(_ *worker, sums []float32, i int) {
 		mean, scale := b.moments(x.row(i), n.Epsilon)
 		sum, moment := b.simd.NormGainGrad(sums[:width], dOut.row(i), x.row(i), gain.data, mean, scale)
 		b.simd.Axpy(sums[width:], dOut.row(i), 1)

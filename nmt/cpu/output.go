@@ -6,39 +6,6 @@ import (
 	"github.com/tandem-mt/tandem/nmt/kernel"
 )
 
-// exponentiate replaces logits by unnormalised probabilities. It returns their sum, and what to
-// subtract from a logit to get its log-probability.
-func (b *Backend) exponentiate(logits []float32, highest float32) (sum, normaliser float32) {
-	sum = b.simd.Exp(logits, logits, 1, -highest)
-	return sum, highest + float32(math.Log(float64(sum)))
-}
-
-// CrossEntropy implements kernel.Backend.
-func (b *Backend) CrossEntropy(c kernel.CrossEntropy) {
-	logits, gold, losses := floats(c.Logits), ints(c.Gold), shaped(c.Losses, c.Logits.Rows, 2)
-	uniform := c.Smoothing / float32(logits.cols)
-	score := func(i int) (sum float32) {
-		row := logits.row(i)
-		goldLogit, total := row[gold.row(i)[0]], b.simd.Sum(row)
-		sum, normaliser := b.exponentiate(row, b.simd.Max(row))
-		losses.row(i)[0] = normaliser - (1-c.Smoothing)*goldLogit - uniform*total
-		losses.row(i)[1] = normaliser - goldLogit
-		return sum
-	}
-	if !c.Weights.Present() {
-		b.eachRow(logits.rows, func(_ *worker, i int) { score(i) })
-		return
-	}
-	weights := shaped(c.Weights, logits.rows, 1)
-	columns := b.sumRows(logits.rows, logits.cols, func(columns []float32, i int) {
-		row, weight := logits.row(i), weights.row(i)[0]
-		b.simd.Affine(row, row, weight/score(i), -weight*uniform)
-		row[gold.row(i)[0]] -= weight * (1 - c.Smoothing)
-		b.simd.Axpy(columns, row, 1)
-	})
-	b.simd.Axpy(shaped(c.BiasGrad, 1, logits.cols).data, columns, 1)
-}
-
 // TopK implements kernel.Backend. It looks only into blocks of the vocabulary whose maximum is among
 // the k largest.
 func (b *Backend) TopK(logits, tokens, logProbs kernel.Matrix) {
@@ -63,7 +30,7 @@ func (b *Backend) TopK(logits, tokens, logProbs kernel.Matrix) {
 				}
 			}
 		}
-		_, normaliser := b.exponentiate(row, best.values[0])
+		_, normaliser := b.exponentiate(row, row, best.values[0])
 		b.simd.Affine(best.values, best.values, 1, -normaliser)
 	})
 }

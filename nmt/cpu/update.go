@@ -19,6 +19,26 @@ func (b *Backend) Clip(grad kernel.Matrix, limit float32) {
 	}
 }
 
+// Penalise implements kernel.Backend.
+func (b *Backend) Penalise(p kernel.Penalty) {
+	n := p.Weights.Cols
+	weights, anchor, grad := shaped(p.Weights, 1, n).data, shaped(p.Anchor, 1, n).data, shaped(p.Grad, 1, n).data
+	losses := grow(&b.partials, ceilDiv(n, parameterBlock))
+	b.eachBlock(n, parameterBlock, func(w *worker, from, to int) {
+		scratch := w.rows(2, to-from)
+		drift, pull := scratch.row(0), scratch.row(0)
+		copy(drift, weights[from:])
+		b.simd.Axpy(drift, anchor[from:], -1)
+		if p.Importance.Present() {
+			pull = scratch.row(1)
+			b.simd.Mul(pull, drift, shaped(p.Importance, 1, n).data[from:])
+		}
+		losses[from/parameterBlock] = b.simd.Dot(pull, drift)
+		b.simd.Axpy(grad[from:to], pull, 2*p.Scale)
+	})
+	shaped(p.Loss, 1, 1).data[0] = p.Scale * b.simd.Sum(losses)
+}
+
 // Update implements kernel.Backend.
 func (b *Backend) Update(u kernel.Update) {
 	n, schedule := u.Weights.Cols, shaped(u.Schedule, 1, 3).data

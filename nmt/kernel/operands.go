@@ -102,17 +102,49 @@ type GRU struct {
 	Hidden           Matrix // out, [rows x width]
 }
 
-// CrossEntropy scores logits against a mixture of the gold token and the uniform distribution
-// (label smoothing; Szegedy et al., 2016), and overwrites them.
-type CrossEntropy struct {
-	Logits    Matrix  // [rows x vocabulary]
-	Gold      Matrix  // Int32, [rows x 1]
-	Smoothing float32 // the share of the uniform distribution
-	Losses    Matrix  // out, [rows x 2]: the cross-entropy, and the gold token's negative log-probability
+// The columns of CrossEntropy.Shares. One for each of its Terms follows.
+const (
+	SoftmaxShare = iota
+	GoldShare
+	UniformShare
+	EntropyShare
+	FirstTermShare
+)
 
-	// With Weights [rows x 1], Logits becomes the gradient of the weighted sum of cross-entropies,
-	// and its column sums are added to BiasGrad [1 x vocabulary].
-	Weights, BiasGrad Matrix
+// The columns of CrossEntropy.Losses. One for each of its Terms follows.
+const (
+	GoldLoss = iota
+	UniformLoss
+	FirstTermLoss
+)
+
+// CrossEntropy scores each row's distribution p = softmax(Logits) against several target distributions.
+// It overwrites Logits with the gradient of a mixture of those cross-entropies and of p's entropy H:
+//
+//	SoftmaxShare p - GoldShare onehot(Gold) - UniformShare + EntropyShare ∂H/∂Logits ± Σ share Term
+type CrossEntropy struct {
+	Logits   Matrix // [rows x vocabulary]
+	Gold     Matrix // Int32, [rows x 1]
+	Terms    []Term
+	Shares   Matrix // [rows x FirstTermShare + terms]
+	Losses   Matrix // out, [rows x FirstTermLoss + terms]: the cross-entropies, 0 where there is none
+	BiasGrad Matrix // [1 x vocabulary]: the gradient's column sums are added to it
+}
+
+// Term is a part of a CrossEntropy's gradient for its first Values.Rows rows, which may be none.
+type Term struct {
+	Values Matrix // [at most rows x vocabulary]
+	// Teacher says that Values are the logits of a target distribution, which is subtracted.
+	// Otherwise they are a gradient, which is added.
+	Teacher bool
+}
+
+// Penalty is Scale Σ Importance (Weights - Anchor)², whose gradient is added to Grad.
+type Penalty struct {
+	Weights, Anchor, Grad Matrix // [1 x parameters]
+	Importance            Matrix // likewise; 1 if left out
+	Scale                 float32
+	Loss                  Matrix // out, [1 x 1]
 }
 
 // Update takes a step of Adam (Kingma and Ba, 2015), or of plain gradient descent if the moments are

@@ -1,107 +1,182 @@
 package network
 
+// Negative log-likelihood, label smoothing (Szegedy et al., 2016), word-level distillation (Kim and Rush,
+// 2016), regularised continued training and SMRT (Khayrallah, 2021, equations 4.3 and 3.2) are all the
+// cross-entropy against a mixture of the gold piece, the uniform distribution and teachers' distributions.
+
 import (
-	"github.com/tandem-mt/tandem/core/subword"
+	"slices"
+
 	"github.com/tandem-mt/tandem/nmt/internal/graph"
 	"github.com/tandem-mt/tandem/nmt/kernel"
 )
 
-// forced is a graph that reads whole sentence pairs, by teacher forcing.
-type forced struct {
-	*graph.Graph
-	backend        kernel.Backend
-	start          int32
-	source, target *sequences
-	result         *graph.Tensor
+// Objective is what stays the same in the loss from batch to batch.
+type Objective struct {
+	Dropout   Dropout
+	Smoothing float32    // the share of the uniform distribution in whatever stands for the gold piece
+	Teachers  [][]*Bound // ensembles of constant networks with the student's target vocabulary
+	Hooks     []Hook
 }
 
-// newForced builds the graph. finish returns its result, and whether that is a loss.
-func newForced(backend kernel.Backend, members []*Bound, dropout Dropout, finish func(*graph.Graph, graph.Ensemble) (*graph.Tensor, bool)) (f *forced, err error) {
-	f = &forced{backend: backend, start: members[0].Start}
-	f.Graph, err = graph.Build(backend, func(g *graph.Graph) *graph.Tensor {
-		f.source, f.target = newSequences(g), newSequences(g)
-		var outputs graph.Ensemble
-		for _, member := range members {
-			b := member.in(g, dropout)
-			outputs = append(outputs, b.outputLayer(b.body.teach(b, f.target, b.body.encode(b, f.source))))
-		}
-		var isLoss bool
-		if f.result, isLoss = finish(g, outputs); isLoss {
-			return f.result
-		}
-		return nil
-	})
-	return f, err
+// Lesson is a batch with its mixture of target distributions.
+type Lesson struct {
+	Batch
+	NLL      []float32 // the share of the label-smoothed gold piece, for each pair
+	Teachers []Teaching
 }
 
-// run returns the result, which has a row for each piece of each target and one for its end.
-func (f *forced) run(batch Batch) ([]float32, error) {
-	source, target := packSources(batch.Sources), new(packed)
-	for _, pieces := range batch.Targets {
-		target.add([]int32{f.start}, pieces)
-	}
-	f.source.set(source, source)
-	f.target.set(target, source)
-	if err := f.Run(); err != nil {
-		return nil, err
-	}
-	return kernel.Download(f.backend, f.result.Value), nil
+// Teaching is a teacher's part in a lesson. It covers the first len(Sources) pairs, and all if a hook needs it.
+type Teaching struct {
+	Sources [][]int32 // what the teacher reads in place of the pairs' sources
+	Share   float32
 }
 
-// Logits returns the logits [len(target)+1 x vocabulary] of each piece of target and of its end.
-func Logits(backend kernel.Backend, members []*Bound, source, target []int32) ([]float32, error) {
-	f, err := newForced(backend, members, Dropout{}, func(g *graph.Graph, outputs graph.Ensemble) (*graph.Tensor, bool) {
-		return g.Logits(outputs), false
-	})
-	if err != nil {
-		return nil, err
-	}
-	return f.run(Batch{Sources: [][]int32{source}, Targets: [][]int32{target}})
+// Outcome is what a lesson came to.
+type Outcome struct {
+	Loss float64 // summed with the pairs' weights
+	NLL  float64 // of the targets, unweighted and unsmoothed
 }
 
-// Loss scores sentence pairs.
+// Loss takes the gradient of an objective.
 type Loss struct {
-	forced        *forced
-	gold, weights *graph.Input
+	Objective
+	backend    kernel.Backend
+	vocabulary int
+	student    *forced
+	teachers   []*teacher
+	hooks      []*hook
+
+	// The present lesson. The columns of shares and losses are kernel.CrossEntropy's; its terms are
+	// the teachers, then the hooks.
+	gold                      *packed
+	weights, shares           []float32 // of each row
+	shareCols                 int
+	tokens, shareRows, losses kernel.Matrix
+	outcome                   Outcome
+	err                       error // of a hook
 }
 
-// NewLoss builds the loss of an ensemble of constant networks, or of one trainable network. Each run
-// then adds to its gradients that of the label-smoothed cross-entropy, summed with the batch's weights.
-func NewLoss(backend kernel.Backend, members []*Bound, dropout Dropout, smoothing float32) (l *Loss, err error) {
-	l = new(Loss)
-	l.forced, err = newForced(backend, members, dropout, func(g *graph.Graph, outputs graph.Ensemble) (*graph.Tensor, bool) {
-		if l.gold = g.Input(); members[0].grads != nil {
-			l.weights = g.Input()
+type teacher struct {
+	*forced
+	rows   int           // that it covers in this lesson
+	logits kernel.Matrix // of the present chunk
+}
+
+// NewLoss builds the loss of a trainable network.
+func NewLoss(backend kernel.Backend, student *Bound, objective Objective) (l *Loss, err error) {
+	l = &Loss{Objective: objective, backend: backend, vocabulary: student.output.rows}
+	l.shareCols = kernel.FirstTermShare + len(l.Teachers) + len(l.Hooks)
+	for _, members := range l.Teachers {
+		f, err := newForced(backend, members, Dropout{}, func(*graph.Graph, graph.Ensemble) *graph.Tensor { return nil })
+		if err != nil {
+			return nil, err
 		}
-		return g.CrossEntropy(outputs, l.gold, l.weights, smoothing), l.weights != nil
+		l.teachers = append(l.teachers, &teacher{forced: f})
+	}
+	for i, h := range l.Hooks {
+		l.hooks = append(l.hooks, &hook{Hook: h, column: kernel.FirstTermShare + len(l.Teachers) + i})
+	}
+	l.student, err = newForced(backend, []*Bound{student}, l.Dropout, func(g *graph.Graph, outputs graph.Ensemble) *graph.Tensor {
+		return g.Loss(outputs[0], (*chunks)(l))
 	})
 	return l, err
 }
 
-// Run returns the natural log-probability of each target. The seed decides dropout.
-func (l *Loss) Run(batch Batch, seed int32) ([]float64, error) {
-	var gold []int32
-	var weights []float32
-	for i, target := range batch.Targets {
-		gold = append(append(gold, target...), subword.EOS)
-		for l.weights != nil && len(weights) < len(gold) {
-			weights = append(weights, batch.Weights[i])
+// Run adds the gradient of a lesson's loss to the student's. The seed decides dropout.
+func (l *Loss) Run(lesson Lesson, seed int32) (Outcome, error) {
+	l.gold, l.outcome, l.err = packSources(lesson.Targets), Outcome{}, nil
+	for k, t := range l.teachers {
+		sources := lesson.Teachers[k].Sources
+		if t.rows = int(l.gold.starts[len(sources)]); t.rows > 0 {
+			if err := t.run(sources, lesson.Targets[:len(sources)]); err != nil {
+				return Outcome{}, err
+			}
 		}
 	}
-	l.forced.Seed.SetInts([]int32{seed}, 1)
-	l.gold.SetInts(gold, 1)
-	if l.weights != nil {
-		l.weights.SetFloats(weights, 1)
+	l.mix(lesson)
+	l.student.Seed.SetInts([]int32{seed}, 1)
+	if err := l.student.run(lesson.Sources, lesson.Targets); err != nil {
+		return Outcome{}, err
 	}
-	losses, err := l.forced.run(batch) // [rows x 2]
-	if err != nil {
-		return nil, err
-	}
-	logProbs := make([]float64, len(batch.Targets))
-	for i, target := range batch.Targets {
-		for range len(target) + 1 {
-			logProbs[i], losses = logProbs[i]-float64(losses[1]), losses[2:]
+	l.total(lesson)
+	return l.outcome, l.err
+}
+
+// mix works out each row's shares, and uploads the lesson.
+func (l *Loss) mix(lesson Lesson) {
+	rows, standIns := len(l.gold.tokens), float32(0)
+	for _, h := range l.hooks {
+		if !h.Penalty {
+			standIns += h.Weight
 		}
 	}
-	return logProbs, nil
+	l.weights, l.shares = l.weights[:0], l.shares[:0]
+	pair := make([]float32, l.shareCols)
+	for i, weight := range lesson.Weights {
+		nll, smoothed := weight*lesson.NLL[i], weight*standIns
+		pair[kernel.SoftmaxShare] = nll + smoothed*l.Smoothing
+		pair[kernel.GoldShare] = nll * (1 - l.Smoothing)
+		pair[kernel.UniformShare] = (nll + smoothed) * (l.Smoothing / float32(l.vocabulary))
+		for k, teaching := range lesson.Teachers {
+			share := weight * teaching.Share
+			if i >= len(teaching.Sources) {
+				share = 0
+			}
+			pair[kernel.FirstTermShare+k] = share
+			pair[kernel.SoftmaxShare] += share
+		}
+		for range len(lesson.Targets[i]) + 1 {
+			l.weights, l.shares = append(l.weights, weight), append(l.shares, pair...)
+		}
+	}
+	l.tokens.Resize(l.backend, kernel.Int32, rows, 1)
+	l.shareRows.Resize(l.backend, kernel.Float32, rows, l.shareCols)
+	l.losses.Resize(l.backend, kernel.Float32, rows, kernel.FirstTermLoss+len(l.teachers)+len(l.hooks))
+	l.backend.WriteInts(l.tokens, l.gold.tokens)
+	l.backend.WriteFloats(l.shareRows, l.shares)
+}
+
+// total adds the cross-entropies to what the hooks have added to the outcome.
+func (l *Loss) total(lesson Lesson) {
+	all := kernel.Download(l.backend, l.losses)
+	for row := range l.gold.tokens {
+		losses, shares := all[row*l.losses.Cols:], l.shares[row*l.shareCols:]
+		loss := shares[kernel.GoldShare]*losses[kernel.GoldLoss] + shares[kernel.UniformShare]*float32(l.vocabulary)*losses[kernel.UniformLoss]
+		for k := range lesson.Teachers {
+			loss += shares[kernel.FirstTermShare+k] * losses[kernel.FirstTermLoss+k]
+		}
+		l.outcome.Loss += float64(loss)
+		l.outcome.NLL += float64(losses[kernel.GoldLoss])
+	}
+}
+
+// chunks is a Loss as a graph.Objective.
+type chunks Loss
+
+// ChunkEnd gives hooks whole sentences.
+func (l *chunks) ChunkEnd(from, size int) int {
+	if len(l.hooks) == 0 || from+size >= len(l.gold.tokens) {
+		return from + size
+	}
+	next, _ := slices.BinarySearch(l.gold.starts, int32(from+size))
+	return int(l.gold.starts[next])
+}
+
+func (l *chunks) Differentiate(logits kernel.Matrix, from int, biasGrad kernel.Matrix) {
+	to := from + logits.Rows
+	c := kernel.CrossEntropy{
+		Logits: logits, Gold: l.tokens.RowSlice(from, to), Shares: l.shareRows.RowSlice(from, to),
+		Losses: l.losses.RowSlice(from, to), BiasGrad: biasGrad, Terms: make([]kernel.Term, len(l.teachers)+len(l.hooks)),
+	}
+	for k, t := range l.teachers {
+		if t.rows > from {
+			t.ChunkLogits(&t.logits, t.outputs, from, min(to, t.rows))
+			c.Terms[k] = kernel.Term{Values: t.logits, Teacher: true}
+		}
+	}
+	if len(l.hooks) > 0 && l.err == nil {
+		l.err = (*Loss)(l).callHooks(&c, from)
+	}
+	l.backend.CrossEntropy(c)
 }

@@ -76,10 +76,10 @@ func (r rig) beam(options search.Options, sources ...[]int32) [][]search.Result 
 
 // scorer returns the log-probability that teacher forcing gives a pair.
 func (r rig) scorer() func(source, target []int32) float64 {
-	loss, err := NewLoss(r.backend, r.members, Dropout{}, 0)
+	loss, err := NewScorer(r.backend, r.members)
 	check(r.t, err)
 	return func(source, target []int32) float64 {
-		logProbs, err := loss.Run(Batch{Sources: [][]int32{source}, Targets: [][]int32{target}}, 0)
+		logProbs, err := loss.Score(Batch{Sources: [][]int32{source}, Targets: [][]int32{target}})
 		check(r.t, err)
 		return logProbs[0]
 	}
@@ -94,15 +94,12 @@ func TestGradientsOfWholeModels(t *testing.T) {
 		check(t, err)
 		original := n.InitialWeights(rand.New(rand.NewPCG(1, 1)))
 		weights, grads := kernel.Upload(backend, original, n.Size()), kernel.New(backend, kernel.Float32, 1, n.Size())
-		loss, err := NewLoss(backend, []*Bound{n.Trainable(backend, weights, grads, 10)}, Dropout{0.2, 0.1}, 0)
+		loss, err := NewLoss(backend, n.Trainable(backend, weights, grads, 10), Objective{Dropout: Dropout{0.2, 0.1}, Smoothing: 0.1})
 		check(t, err)
-		run := func(batch Batch) (total float64) {
-			logProbs, err := loss.Run(batch, 3)
+		run := func(batch Batch) float64 {
+			outcome, err := loss.Run(Lesson{Batch: batch, NLL: []float32{1, 1, 1}}, 3)
 			check(t, err)
-			for i, logProb := range logProbs {
-				total -= logProb * float64(batch.Weights[i])
-			}
-			return total
+			return outcome.Loss
 		}
 		fresh := run(short)
 		if run(long); run(short) != fresh {

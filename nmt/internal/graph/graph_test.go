@@ -77,34 +77,53 @@ func read(backend kernel.Backend, m kernel.Matrix) []float32 {
 	return values
 }
 
+// smoothed is a weighted sum of label-smoothed cross-entropies.
+type smoothed struct {
+	backend kernel.Backend
+	gold    *Input
+	weights []float32
+	sum     float64
+}
+
+func (*smoothed) ChunkEnd(from, size int) int { return from + size }
+
+func (s *smoothed) Differentiate(logits kernel.Matrix, from int, biasGrad kernel.Matrix) {
+	var shares []float32
+	weights := s.weights[from:][:logits.Rows]
+	for _, w := range weights {
+		shares = append(shares, w, 0.9*w, 0.1*w/float32(logits.Cols), 0)
+	}
+	losses := kernel.New(s.backend, kernel.Float32, logits.Rows, 2)
+	s.backend.CrossEntropy(kernel.CrossEntropy{
+		Logits: logits, Gold: s.gold.Value.RowSlice(from, from+logits.Rows), Shares: kernel.Upload(s.backend, shares, 4), Losses: losses, BiasGrad: biasGrad,
+	})
+	for i, loss := range read(s.backend, losses) {
+		s.sum += float64(weights[i/2]) * []float64{0.9, 0.1}[i%2] * float64(loss)
+	}
+}
+
 // checkGradient compares each parameter's gradient with central differences, along the gradient
 // itself, along random directions and at its first and last elements.
 func checkGradient(t *testing.T, backend kernel.Backend, rows, width, vocabulary int, layer func(b *bench, rows, width int) *Tensor) {
 	var b *bench
-	var losses *Tensor
-	var weights []float32
+	var objective *smoothed
 	g, err := Build(backend, func(g *Graph) *Tensor {
 		b = &bench{Graph: g, random: rand.New(rand.NewPCG(7, uint64(rows)))}
-		weights = b.numbers(rows, 1/math.Sqrt(float64(rows)))
-		in := g.Input()
-		in.SetFloats(weights, 1)
+		objective = &smoothed{backend: backend, weights: b.numbers(rows, 1/math.Sqrt(float64(rows)))}
 		output := OutputLayer{layer(b, rows, width), b.param(vocabulary, width, 1/math.Sqrt(float64(width))), b.param(1, vocabulary, 0.3)}
-		losses = g.CrossEntropy(Ensemble{output}, b.ids(rows, vocabulary), in, 0.1)
-		return losses
+		objective.gold = b.ids(rows, vocabulary)
+		return g.Loss(output, objective)
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	g.Seed.SetInts([]int32{5}, 1)
-	loss := func() (sum float64) {
+	loss := func() float64 {
+		objective.sum = 0
 		if err := g.Run(); err != nil {
 			t.Fatal(err)
 		}
-		values := read(backend, losses.Value)
-		for i, weight := range weights {
-			sum += float64(weight) * float64(values[2*i])
-		}
-		return sum
+		return objective.sum
 	}
 	// The gradient is taken in the second run, whose scratch buffers are dirty.
 	loss()

@@ -63,11 +63,16 @@ func (g *Graph) logits(e Ensemble, only *Shortlist, from, to int) (sum kernel.Ma
 	return sum
 }
 
+// ChunkRows is the size of the equal chunks of rows whose logits exist at one time.
+func ChunkRows(rows, vocabulary int) int {
+	chunks := (rows*vocabulary + chunkLogits - 1) / chunkLogits
+	return (rows + chunks - 1) / chunks
+}
+
 // eachChunk calls use with the logits of rows [from, to), for all rows in turn.
 func (g *Graph) eachChunk(e Ensemble, use func(logits kernel.Matrix, from, to int)) {
 	rows := e.rows()
-	chunks := (rows*e[0].Table.Value.Rows + chunkLogits - 1) / chunkLogits
-	size := (rows + chunks - 1) / chunks
+	size := ChunkRows(rows, e[0].Table.Value.Rows)
 	for from := 0; from < rows; from += size {
 		to := min(from+size, rows)
 		logits := g.logits(e, nil, from, to)
@@ -83,35 +88,6 @@ func (g *Graph) Logits(e Ensemble) *Tensor {
 		g.release(&y.Value)
 		y.Value = g.logits(e, nil, 0, e.rows())
 	}, nil, e.inputs()...)
-}
-
-// CrossEntropy scores the gold tokens [rows x 1]; its result is kernel.CrossEntropy's Losses.
-//
-// With weights [rows x 1] it is the loss of a single model: the weighted sum of the cross-entropies.
-// It then takes its own gradient at once, so that logits need not be kept for the backward pass.
-func (g *Graph) CrossEntropy(e Ensemble, gold, weights *Input, smoothing float32) *Tensor {
-	y, o := new(Tensor), e[0]
-	forward := func() {
-		losses := g.output(y, e.rows(), 2)
-		var dHidden kernel.Gradient
-		if weights != nil {
-			dHidden = g.gradient(o.Hidden)
-		}
-		g.eachChunk(e, func(logits kernel.Matrix, from, to int) {
-			args := kernel.CrossEntropy{
-				Logits: logits, Gold: gold.Value.RowSlice(from, to), Smoothing: smoothing, Losses: losses.RowSlice(from, to),
-			}
-			if weights == nil {
-				g.backend.CrossEntropy(args)
-				return
-			}
-			args.Weights, args.BiasGrad = weights.Value.RowSlice(from, to), o.Bias.grad
-			g.backend.CrossEntropy(args)
-			g.backend.Product(kernel.Product{C: dHidden.RowSlice(from, to), A: logits, B: o.Table.Value, Accumulate: dHidden.Accumulate})
-			g.addWeightGrad(o.Table, logits, o.Hidden.Value.RowSlice(from, to))
-		})
-	}
-	return g.result(y, "cross-entropy", forward, func() {}, e.inputs()...)
 }
 
 // Query says what a run of TopK is to find.

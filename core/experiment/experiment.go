@@ -47,7 +47,7 @@ type Options struct {
 
 // Launched returns a plugin whose instances are child processes.
 func Launched(plugin *launcher.Plugin) plan.Plugin {
-	return plan.Plugin{Name: plugin.Name, Identity: plugin.Identity, Start: func(ctx context.Context) (protocol.Service, func(), error) {
+	return plan.Plugin{Name: plugin.Name, Identity: plugin.Identity, Program: plugin.Program, Start: func(ctx context.Context) (protocol.Service, func(), error) {
 		process, err := plugin.Start(ctx)
 		if err != nil {
 			return nil, nil, err

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/tandem-mt/tandem/core/protocol"
 )
 
 // BuiltinCommand is the hidden subcommand that makes the tandem binary serve the built-in plugin.
@@ -26,17 +28,15 @@ type Spec struct {
 	Dir string
 }
 
-// Plugin is a plugin that has been found and hashed. It is safe for concurrent use.
+// Plugin is a plugin that has been found and hashed. It is safe for concurrent use, and is plain data: saved as
+// JSON with a [protocol.Task], it lets a process on another machine that sees the same files run that task.
 type Plugin struct {
 	Name string
 	// Identity is a hash of the program, its arguments and its files, for the keys of steps.
 	// It stays the same when they are moved.
 	Identity string
-
-	program string
-	args    []string
-	dir     string
-	hashed  map[string]os.FileInfo // by path
+	// Program is all that another process needs to start the plugin.
+	Program protocol.Program
 }
 
 // Builtin returns the plugin that holds Tandem's own engines, metrics and kinds of noise:
@@ -51,7 +51,7 @@ func Builtin() (*Plugin, error) {
 
 // Open finds and hashes a plugin's files. Call it once a run, and [Plugin.Start] as often as needed.
 func Open(spec Spec) (*Plugin, error) {
-	p := &Plugin{Name: spec.Name, hashed: map[string]os.FileInfo{}}
+	p := &Plugin{Name: spec.Name, Program: protocol.Program{Name: spec.Name, Stamps: map[string]protocol.Stamp{}}}
 	if err := p.open(spec); err != nil {
 		return nil, fmt.Errorf("plugin %s: %w", spec.Name, err)
 	}
@@ -62,22 +62,23 @@ func (p *Plugin) open(spec Spec) (err error) {
 	if len(spec.Command) == 0 || spec.Command[0] == "" {
 		return fmt.Errorf("its command is empty")
 	}
-	if p.dir, err = filepath.Abs(spec.Dir); err != nil {
+	if p.Program.Dir, err = filepath.Abs(spec.Dir); err != nil {
 		return err
 	}
-	p.program, p.args = spec.Command[0], spec.Command[1:]
-	if filepath.Base(p.program) != p.program {
-		p.program = p.path(p.program)
+	program, args := spec.Command[0], spec.Command[1:]
+	if filepath.Base(program) != program {
+		program = p.path(program)
 	}
-	if p.program, err = exec.LookPath(p.program); err != nil {
+	if program, err = exec.LookPath(program); err != nil {
 		return err
 	}
+	p.Program.Command = append([]string{program}, args...)
 
 	identity := sha256.New()
-	if err := p.hashFile(identity, "program", p.program); err != nil {
+	if err := p.hashFile(identity, "program", program); err != nil {
 		return err
 	}
-	for _, arg := range p.args {
+	for _, arg := range args {
 		if info, err := os.Stat(p.path(arg)); err != nil || !info.Mode().IsRegular() {
 			fmt.Fprintf(identity, "argument %q\n", arg)
 		} else if err := p.hashFile(identity, "argument", p.path(arg)); err != nil {
@@ -97,7 +98,7 @@ func (p *Plugin) path(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
-	return filepath.Join(p.dir, name)
+	return filepath.Join(p.Program.Dir, name)
 }
 
 func (p *Plugin) hashFile(identity hash.Hash, role, path string) error {
@@ -108,7 +109,7 @@ func (p *Plugin) hashFile(identity hash.Hash, role, path string) error {
 	if !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
 	}
-	p.hashed[path] = info
+	p.Program.Stamps[path] = protocol.NewStamp(info)
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -117,15 +118,4 @@ func (p *Plugin) hashFile(identity hash.Hash, role, path string) error {
 	fmt.Fprintf(identity, "%s of %d bytes\n", role, info.Size())
 	_, err = io.Copy(identity, file)
 	return err
-}
-
-// checkUnchanged keeps the results of an edited plugin from being stored under its old identity.
-func (p *Plugin) checkUnchanged() error {
-	for path, then := range p.hashed {
-		now, err := os.Stat(path)
-		if err != nil || now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime()) {
-			return fmt.Errorf("%s has changed since the run began; run again", path)
-		}
-	}
-	return nil
 }

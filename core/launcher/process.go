@@ -38,11 +38,11 @@ type Process struct {
 // or when the host does, however it does. Start one for Describe and Plan, and one for each step that
 // runs: a thread share applies to a whole process.
 func (p *Plugin) Start(ctx context.Context) (*Process, error) {
-	if err := p.checkUnchanged(); err != nil {
-		return nil, fmt.Errorf("plugin %s: %w", p.Name, err)
+	if err := p.Program.CheckUnchanged(); err != nil {
+		return nil, err
 	}
-	cmd := exec.Command(p.program, p.args...)
-	cmd.Dir = p.dir
+	cmd := exec.Command(p.Program.Command[0], p.Program.Command[1:]...)
+	cmd.Dir = p.Program.Dir
 	process := &Process{name: p.Name, child: newChild(cmd)}
 	defer context.AfterFunc(ctx, process.child.kill)()
 

@@ -16,6 +16,8 @@ import (
 type Plugin struct {
 	Name     string
 	Identity string // changes whenever its results might
+	// Program lets another process start the plugin. It is zero for one that lives in this process.
+	Program protocol.Program
 	// Start connects to a new instance, which stop ends. There is one for planning and one for each step that runs.
 	Start func(ctx context.Context) (service protocol.Service, stop func(), err error)
 }

@@ -34,10 +34,10 @@ const (
 	Corpus Type = "corpus" // string: a reference to a corpus of the config
 	System Type = "system" // string: a reference to a system of the config, or to a model folder
 	File   Type = "file"   // string: a reference to a text file, by its path
+	Losses Type = "losses" // none: an engine's losses travel beside its other options, as [LossUse] tells
 )
 
-// IsReference reports whether values of this type name other items or files. The host turns a reference that is
-// not empty into the input whose name is the option's key.
+// IsReference reports whether values of this type name other items or files. The host turns them into [Option.Inputs].
 func (t Type) IsReference() bool { return t == Corpus || t == System || t == File }
 
 // Option declares one setting of a component.
@@ -51,8 +51,21 @@ type Option struct {
 	Min, Max *float64 // if not nil, the inclusive bounds of a number
 }
 
-// Values holds options by their dotted keys. It marshals to canonical JSON.
-type Values map[string]any
+// Inputs returns the names of the inputs that a resolved value of the option stands for: the key of a
+// reference that is not empty, or Item(key, i) for each reference of a list.
+func (o Option) Inputs(value any) (names []string) {
+	if !o.Type.IsReference() {
+		return nil
+	}
+	if name, _ := value.(string); name != "" {
+		return []string{o.Key}
+	}
+	items, _ := value.([]any)
+	for i := range items {
+		names = append(names, Item(o.Key, i))
+	}
+	return names
+}
 
 // OptionError is a fault in a config that lies with one key of a component, or with the whole if Key is empty.
 type OptionError struct{ Key, Reason string }
@@ -76,7 +89,8 @@ func (c Component) Decoder() Component {
 }
 
 // Resolve checks the given options, as a TOML parser delivers them, and returns the value of every
-// option: the given one, else the preset's, else the default. The error is an [*OptionError].
+// option: the given one, else the preset's, else the default. Options of type [Losses] are left out.
+// The error is an [*OptionError].
 func (c Component) Resolve(given Values) (Values, error) {
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if _, known := c.Option(key); !known {
@@ -93,6 +107,10 @@ func (c Component) Resolve(given Values) (Values, error) {
 		maps.Copy(values, given)
 	}
 	for _, option := range c.Options {
+		if option.Type == Losses {
+			delete(values, option.Key)
+			continue
+		}
 		value, err := option.check(values[option.Key])
 		if err != nil {
 			return nil, &OptionError{option.Key, err.Error()}
@@ -148,6 +166,9 @@ func (o Option) check(value any) (any, error) {
 	}
 	checked := make([]any, len(items))
 	for i, item := range items {
+		if o.Type.IsReference() && item == "" {
+			return nil, fmt.Errorf("want %s, got an empty string", o.Type.phrase())
+		}
 		var err error
 		if checked[i], err = o.checkScalar(item); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"context"
 	"iter"
 	"log/slog"
+	"strconv"
 )
 
 // Version changes whenever a host and a plugin of different versions could misunderstand each other.
@@ -37,9 +38,11 @@ const (
 	Engine Kind = "engine" // trains models and translates with them
 	Metric Kind = "metric" // scores translations
 	Noise  Kind = "noise"  // adds noise to a corpus; there is one component for each noise.kind
+	Filter Kind = "filter" // scores the pairs of a corpus, among which the host then selects
+	Loss   Kind = "loss"   // is an objective that an engine trains with; see [LossUse]
 )
 
-// Component is an engine, a metric or a kind of noise. Kind and Name identify it.
+// Component is an engine, a metric, a kind of noise, a filter or a loss. Kind and Name identify it.
 type Component struct {
 	Kind    Kind
 	Name    string
@@ -52,18 +55,26 @@ type Component struct {
 // Languages holds the language codes of a system or a corpus.
 type Languages struct{ Source, Target string }
 
-// PlanRequest describes one use of a component: a system, a score or a noisy corpus.
+// PlanRequest describes one use of a component: a system, a score, a noisy or filtered corpus, or a loss.
 type PlanRequest struct {
 	Kind      Kind
 	Component string
 	Languages Languages
 	// Options come from [Component.Resolve].
 	Options Values
-	// Inputs names what the host can supply, beside the references that are set in Options:
-	// [Train] and perhaps [Dev] for an engine; [Test], [Output] and perhaps [Baseline], [Train] and
-	// [BaselineTrain] for a metric; [Clean] for noise. A step should read no more of them than it needs.
+	// Given lists, sorted, the keys that the config set, as opposed to those that have a default or a preset's value.
+	Given []string
+	// Losses holds the options of type [Losses] that the config set, by their keys.
+	Losses map[string][]LossUse
+	// Inputs names what the host can supply, beside the references that are set in Options and Losses:
+	// [Train] and [Dev] for an engine, if the config has them; [Test], [Output] and perhaps [Baseline], [Train]
+	// and [BaselineTrain] for a metric; [Clean] for noise; [Unfiltered] for a filter; nothing for a loss.
+	// If train is a list of several corpora, an engine is also offered each as Item(Train, i).
+	// A step should read no more of them than it needs.
+	//
+	// It is for the engine to say whether it can do without Train: if not, it gives an [*OptionError] for that key.
 	Inputs []string
-	// Referents describes what the corpus and system options that are set refer to, by their keys.
+	// Referents describes what the corpus and system options that are set refer to, by the names of their inputs.
 	// A metric gets [Test], which has no source language if it is references alone.
 	Referents map[string]Referent
 }
@@ -86,22 +97,29 @@ const (
 	Output   = "output"   // text file: a system's translation of Test
 	Baseline = "baseline" // text file: the translation of Test to compare Output with
 
+	Unfiltered    = "unfiltered"     // corpus to filter
 	BaselineTrain = "baseline-train" // corpus: what the system that made Baseline was trained on
 )
+
+// Item returns the name of the input for item i, from 0, of a list: "train.0".
+func Item(key string, i int) string { return key + "." + strconv.Itoa(i) }
 
 // Plan is the work that a [PlanRequest] takes.
 type Plan struct {
 	// Steps come after the steps that they read. The folder of the last one is the result: an engine's
-	// model folder, to which the host adds the manifest; a metric's [ScoreFile]; or the [SourceFile],
-	// [TargetFile] and [LabelsFile] of a noisy corpus. A metric and a noise have just one step.
+	// model folder, to which the host adds the manifest; a metric's [ScoreFile]; a filter's [ScoresFile];
+	// or the [SourceFile], [TargetFile] and [LabelsFile] of a noisy corpus. Only an engine has several steps.
+	// The step of a loss is never run: it gives the options and inputs of a [LossUse].
 	Steps []Step
 	// Decode, for an engine, is the step that the host runs once for each text to translate. It reads
 	// [Model] and the source side of [Test], and writes [OutputFile].
 	Decode Step
+	// Needs is a loss's.
+	Needs Needs
 }
 
 // Step is a unit of work whose result is kept. The result depends only on the plugin, the component,
-// the languages, Operation, Options and the names and contents of the inputs; these make up its key.
+// the languages, Operation, Options, its losses and the names and contents of the inputs; these make up its key.
 type Step struct {
 	// Name is unique in a plan, and is shown to the user.
 	Name      string
@@ -110,8 +128,10 @@ type Step struct {
 	// It never holds a reference, whose value is just a name.
 	Options Values
 	// Inputs names what the step reads. Each is the Name of an earlier step, one of the request's
-	// Inputs, or the key of a reference option that is set.
-	Inputs    []string
+	// Inputs, or one of the [Option.Inputs] of a reference option or of a loss.
+	Inputs []string
+	// Losses lists the keys of the request's Losses that the step reads.
+	Losses    []string
 	Resources Resources
 }
 
@@ -123,13 +143,16 @@ type Resources struct {
 }
 
 // Task is a step together with the places where it reads and writes. Paths are absolute.
+//
+// It is plain data. Saved as JSON with its plugin's [Program], it can be run by any process that sees the same files.
 type Task struct {
 	Kind      Kind
 	Component string
 	Languages Languages
 	Operation string
 	Options   Values
-	Inputs    map[string]Input // by the names in [Step.Inputs]
+	Inputs    map[string]Input     // by the names in [Step.Inputs]
+	Losses    map[string][]LossUse // by the keys in [Step.Losses]
 	// Dir is the step's folder. It exists, and may hold what an interrupted attempt left.
 	// What it holds after success, less [ScratchDir], is the step's result.
 	Dir string

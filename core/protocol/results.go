@@ -12,6 +12,7 @@ import (
 const (
 	OutputFile = "output.txt" // a translation: one line for each line of the source
 	ScoreFile  = "score.json" // a [Score]
+	ScoresFile = "scores.tsv" // a filter's verdicts: a header that starts with "score" and "reason", then a row for each pair
 	SourceFile = "source.txt" // the source side of a noisy corpus, clean pairs included
 	TargetFile = "target.txt" // its target side
 	LabelsFile = "labels.txt" // for each of its pairs, "clean" or the kind of noise

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,17 +28,29 @@ type Engine interface {
 type Setup struct {
 	Languages Languages
 	// Inputs lists [Train] and [Dev] if they are given, and the keys of [Corpus], [System] and [File] options that are set.
+	// An engine that needs no training corpus just leaves Train out of its steps.
 	Inputs []string
+	// Given lists the keys that the config set, as opposed to those that have a default or a preset's value.
+	Given []string
 	// Referents describes what the [Corpus] and [System] options that are set refer to, by their keys.
 	Referents map[string]Referent
 }
 
 func newSetup(request protocol.PlanRequest) Setup {
-	return Setup{Languages: request.Languages, Inputs: request.Inputs, Referents: request.Referents}
+	return Setup{Languages: request.Languages, Inputs: request.Inputs, Given: request.Given, Referents: request.Referents}
 }
 
 // Has reports whether the system has the named input.
 func (s Setup) Has(input string) bool { return slices.Contains(s.Inputs, input) }
+
+// List returns the names of the inputs that are the items of a list of references. List(Train) gives
+// the parts of a training corpus that the config gives as a list of several.
+func (s Setup) List(key string) (names []string) {
+	for s.Has(protocol.Item(key, len(names))) {
+		names = append(names, protocol.Item(key, len(names)))
+	}
+	return names
+}
 
 // Step is a part of training. It is rerun only when something that it declares has changed.
 type Step struct {
@@ -66,7 +79,9 @@ type Preset struct {
 // that equals defaults; if none does, defaults becomes the preset "default".
 func NewEngine(name, help string, defaults Engine, presets ...Preset) Component {
 	c := newComponent(protocol.Engine, name, help, defaults)
-	c.plan = planEngine
+	c.plan = func(value any, request protocol.PlanRequest) (protocol.Plan, error) {
+		return planEngine(value.(Engine), c.description, request)
+	}
 	c.run = func(ctx context.Context, value any, job *Job) error {
 		if job.Step == decodeStep {
 			return decode(ctx, value.(Engine), job)
@@ -100,8 +115,8 @@ func (c *Component) addPresets(presets []Preset) error {
 	return nil
 }
 
-func planEngine(value any, request protocol.PlanRequest) (protocol.Plan, error) {
-	steps, err := value.(Engine).Plan(newSetup(request))
+func planEngine(engine Engine, description protocol.Component, request protocol.PlanRequest) (protocol.Plan, error) {
+	steps, err := engine.Plan(newSetup(request))
 	if err != nil {
 		return protocol.Plan{}, err
 	}
@@ -114,6 +129,11 @@ func planEngine(value any, request protocol.PlanRequest) (protocol.Plan, error) 
 			decoding[key] = value
 		} else {
 			training[key] = value
+		}
+	}
+	for _, option := range description.Options {
+		if option.Type == protocol.Losses {
+			training[option.Key] = request.Losses[option.Key]
 		}
 	}
 	plan := protocol.Plan{Decode: protocol.Step{
@@ -135,7 +155,7 @@ func planEngine(value any, request protocol.PlanRequest) (protocol.Plan, error) 
 	return plan, nil
 }
 
-// resolve picks the step's options, and checks its inputs against the names known so far.
+// resolve picks the step's options and losses, and checks its inputs against the names known so far.
 func (s Step) resolve(options protocol.Values, known []string) (protocol.Step, error) {
 	step := protocol.Step{Name: s.Name, Operation: s.Name, Options: protocol.Values{}, Inputs: s.Inputs, Resources: s.Resources}
 	if slices.Contains([]string{"", decodeStep, Train, Dev}, s.Name) || slices.Contains(known, s.Name) {
@@ -159,6 +179,15 @@ func (s Step) resolve(options protocol.Values, known []string) (protocol.Step, e
 		}
 		if !found {
 			return step, fmt.Errorf("%q is no training option", name)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(step.Options)) {
+		uses, areLosses := step.Options[key].([]protocol.LossUse)
+		if areLosses {
+			delete(step.Options, key)
+		}
+		if len(uses) > 0 {
+			step.Losses, step.Inputs = append(step.Losses, key), union(step.Inputs, lossInputs(key, uses)...)
 		}
 	}
 	return step, nil

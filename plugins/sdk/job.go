@@ -85,5 +85,18 @@ func (j *Job) Scratch() (string, error) {
 	return dir, os.MkdirAll(dir, 0o777)
 }
 
+// List returns the inputs that are the items of a list of references, or the parts of [Train].
+func (j *Job) List(key string) []Input { return list(j.Inputs, key) }
+
+func list(inputs map[string]Input, key string) (items []Input) {
+	for {
+		item, ok := inputs[protocol.Item(key, len(items))]
+		if !ok {
+			return items
+		}
+		items = append(items, item)
+	}
+}
+
 // Path returns the path of a file in Dir.
 func (j *Job) Path(name string) string { return filepath.Join(j.Dir, name) }

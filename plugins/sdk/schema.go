@@ -65,10 +65,14 @@ func (s *schema) addOption(f reflect.StructField, key string, index []int) error
 	}
 	t := f.Type
 	option := protocol.Option{Key: key, Help: f.Tag.Get("help"), List: t.Kind() == reflect.Slice}
-	if option.List {
+	if t == reflect.TypeFor[Losses]() {
+		option.Type, option.Default = protocol.Losses, []any{}
+		s.fields = append(s.fields, field{option, index})
+		return nil
+	} else if option.List {
 		t = t.Elem()
 	}
-	if option.Type = optionType(t); option.Type == "" || option.List && option.Type.IsReference() {
+	if option.Type = optionType(t); option.Type == "" {
 		return fmt.Errorf("an option cannot be a %s", f.Type)
 	}
 	if choices := f.Tag.Get("choices"); choices != "" {
@@ -171,6 +175,15 @@ func (s *schema) fill(values protocol.Values) (any, error) {
 		}
 	}
 	return filled.Interface(), nil
+}
+
+// setLosses sets an option of what fill returned.
+func (s *schema) setLosses(filled any, key string, losses Losses) {
+	for _, f := range s.fields {
+		if f.option.Key == key && f.option.Type == protocol.Losses {
+			reflect.ValueOf(filled).Elem().FieldByIndex(f.index).Set(reflect.ValueOf(losses))
+		}
+	}
 }
 
 // set stores value in target, if it fits.

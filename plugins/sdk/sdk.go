@@ -1,13 +1,13 @@
 // Package sdk turns plain Go types into a Tandem plugin.
 //
 // A component is a struct whose tagged fields are its options and whose methods make it an [Engine],
-// a [Metric] or a [Noise]. The value that you register holds the defaults; each use gets a copy with
-// the config's values filled in. A plugin's main function calls [Serve].
+// a [Metric], a [Noise], a [Filter] or a [Loss]. The value that you register holds the defaults;
+// each use gets a copy with the config's values filled in. A plugin's main function calls [Serve].
 //
 // A field is an option if it has a toml tag, which gives its key. Further tags are help, min and max
 // for numbers, choices (separated by commas) for strings, and required:"true". Its type is a bool, a
-// number, a string, a slice of these, a [Corpus], a [System] or a [File]. A tagged struct field adds its
-// own options under its key, as in "decode.beam"; an embedded struct adds them as they are.
+// number, a string, a [Corpus], a [System], a [File], a slice of these, or [Losses]. A tagged struct field
+// adds its own options under its key, as in "decode.beam"; an embedded struct adds them as they are.
 package sdk
 
 import (
@@ -39,6 +39,12 @@ type (
 	Breakdown = protocol.Breakdown
 	// Band is one of those parts.
 	Band = protocol.Band
+	// Needs says what a loss reads, and how it is combined.
+	Needs = protocol.Needs
+	// Chunk is the part of a batch that a loss computes on.
+	Chunk = protocol.Chunk
+	// LossSession is an engine's end of a running loss.
+	LossSession = rpc.LossSession
 	// OptionError blames one key, so that the host can point at its line in the config.
 	OptionError = protocol.OptionError
 )
@@ -49,9 +55,12 @@ const (
 	Dev   = protocol.Dev   // its development corpus, if the config names one
 	Clean = protocol.Clean // the corpus to add noise to
 	Test  = protocol.Test  // a metric's test set, among [Setup.Referents]
+
+	Unfiltered = protocol.Unfiltered // the corpus to filter
 )
 
 // Corpus is the type of an option that names a corpus. A step finds it among its inputs, under the option's key.
+// The items of a list of references are the inputs KEY.0, KEY.1 and so on: see [Setup.List] and [Job.List].
 type Corpus string
 
 // System is the type of an option that names a system or a model folder. A step finds the model among
@@ -74,11 +83,17 @@ type SetupChecker interface {
 	CheckSetup(setup Setup) error
 }
 
-// Component is an engine, a metric or a kind of noise, ready to be served.
+// Demanding may be implemented by a metric, a noise or a filter that wants more than one thread.
+type Demanding interface {
+	Resources() Resources
+}
+
+// Component is an engine, a metric, a kind of noise, a filter or a loss, ready to be served.
 type Component struct {
 	description protocol.Component
 	options     *schema
 	err         error // a fault in the options struct
+	native      bool  // it is a loss that an engine computes
 	// plan and run get a copy of the registered value, with its options filled in.
 	plan func(value any, request protocol.PlanRequest) (protocol.Plan, error)
 	run  func(ctx context.Context, value any, job *Job) error

@@ -52,22 +52,22 @@ func (s service) Plan(_ context.Context, request protocol.PlanRequest) (protocol
 	if err != nil {
 		return protocol.Plan{}, err
 	}
+	if err := s.fillLosses(c, value, request.Losses, nil); err != nil {
+		return protocol.Plan{}, err
+	}
 	if checker, ok := value.(Checker); ok {
 		if err := checker.Check(); err != nil {
 			return protocol.Plan{}, err
 		}
 	}
 	// From here on, references are inputs, and the preset has done its work.
-	request.Inputs = slices.Clone(request.Inputs)
 	delete(request.Options, protocol.PresetKey)
 	for _, option := range c.description.Options {
-		if !option.Type.IsReference() {
-			continue
+		request.Inputs = union(request.Inputs, option.Inputs(request.Options[option.Key])...)
+		request.Inputs = union(request.Inputs, lossInputs(option.Key, request.Losses[option.Key])...)
+		if option.Type.IsReference() {
+			delete(request.Options, option.Key)
 		}
-		if request.Options[option.Key] != "" && !slices.Contains(request.Inputs, option.Key) {
-			request.Inputs = append(request.Inputs, option.Key)
-		}
-		delete(request.Options, option.Key)
 	}
 	if checker, ok := value.(SetupChecker); ok {
 		if err := checker.CheckSetup(newSetup(request)); err != nil {
@@ -79,9 +79,12 @@ func (s service) Plan(_ context.Context, request protocol.PlanRequest) (protocol
 
 // planOneStep plans a component that does all its work in one step, which reads everything.
 func planOneStep(operation string) func(any, protocol.PlanRequest) (protocol.Plan, error) {
-	return func(_ any, request protocol.PlanRequest) (protocol.Plan, error) {
+	return func(value any, request protocol.PlanRequest) (protocol.Plan, error) {
 		step := protocol.Step{Name: operation, Operation: operation, Options: request.Options, Inputs: request.Inputs,
 			Resources: Resources{Threads: 1}}
+		if demanding, ok := value.(Demanding); ok {
+			step.Resources = demanding.Resources()
+		}
 		return protocol.Plan{Steps: []protocol.Step{step}}, nil
 	}
 }
@@ -91,20 +94,39 @@ func (s service) Run(ctx context.Context, task protocol.Task, monitor protocol.M
 	if err != nil {
 		return err
 	}
-	options := protocol.Values{}
-	maps.Copy(options, task.Options)
-	for key, input := range task.Inputs {
-		if option, _ := c.description.Option(key); option.Type == protocol.File {
-			options[key] = input.Path
-		}
+	if c.run == nil {
+		return fmt.Errorf("the %s %s has no step to run", task.Kind, task.Component)
 	}
-	value, err := c.options.fill(options)
+	value, err := c.instance(task.Options, task.Inputs)
 	if err != nil {
 		return err
 	}
 	job, finish := startJob(ctx, task, monitor)
 	defer finish()
+	if err := s.fillLosses(c, value, task.Losses, job); err != nil {
+		return err
+	}
 	return c.run(ctx, value, job)
+}
+
+// instance returns the component's value for a step, with the paths of its inputs in the [File] options.
+func (c Component) instance(given protocol.Values, inputs map[string]Input) (any, error) {
+	options := protocol.Values{}
+	maps.Copy(options, given)
+	for _, option := range c.description.Options {
+		if option.Type != protocol.File {
+			continue
+		}
+		if input, ok := inputs[option.Key]; ok {
+			options[option.Key] = input.Path
+		}
+		var paths []any
+		for _, item := range list(inputs, option.Key) {
+			paths = append(paths, item.Path)
+			options[option.Key] = paths
+		}
+	}
+	return c.options.fill(options)
 }
 
 func (s service) Translate(ctx context.Context, request protocol.TranslateRequest) (protocol.Translator, error) {

@@ -55,7 +55,7 @@ func (c client) Plan(ctx context.Context, request protocol.PlanRequest) (protoco
 	if err != nil {
 		return protocol.Plan{}, c.failure(ctx, err)
 	}
-	return protocol.Plan{Steps: mapSlice(response.Steps, decodeStep), Decode: decodeStep(response.Decode)}, nil
+	return protocol.Plan{Steps: mapSlice(response.Steps, decodeStep), Decode: decodeStep(response.Decode), Needs: decodeNeeds(response.Needs)}, nil
 }
 
 // A failed Send says only that the stream has ended, so these methods leave it to Recv to tell why.

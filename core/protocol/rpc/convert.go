@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -32,6 +33,10 @@ func mapValues[A, B any](in map[string]A, f func(A) B) map[string]B {
 	}
 	return out
 }
+
+func toBytes(s string) []byte { return []byte(s) }
+
+func toString(b []byte) string { return string(b) }
 
 // valid makes s fit for a protobuf string.
 func valid(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
@@ -104,12 +109,14 @@ func decodeOption(o *pb.Option) protocol.Option {
 
 func encodePlanRequest(r protocol.PlanRequest) *pb.PlanRequest {
 	return &pb.PlanRequest{Kind: string(r.Kind), Component: r.Component, Languages: encodeLanguages(r.Languages),
-		Options: encodeValues(r.Options), Inputs: r.Inputs, Referents: mapValues(r.Referents, encodeReferent)}
+		Options: encodeValues(r.Options), Inputs: r.Inputs, Referents: mapValues(r.Referents, encodeReferent),
+		Given: r.Given, Losses: mapValues(r.Losses, encodeLosses)}
 }
 
 func decodePlanRequest(r *pb.PlanRequest) protocol.PlanRequest {
 	return protocol.PlanRequest{Kind: protocol.Kind(r.Kind), Component: r.Component, Languages: decodeLanguages(r.Languages),
-		Options: decodeValues(r.Options), Inputs: r.Inputs, Referents: mapValues(r.Referents, decodeReferent)}
+		Options: decodeValues(r.Options), Inputs: r.Inputs, Referents: mapValues(r.Referents, decodeReferent),
+		Given: r.Given, Losses: mapValues(r.Losses, decodeLosses)}
 }
 
 func encodeReferent(r protocol.Referent) *pb.Referent {
@@ -121,35 +128,35 @@ func decodeReferent(r *pb.Referent) protocol.Referent {
 }
 
 func encodeStep(s protocol.Step) *pb.Step {
-	return &pb.Step{Name: s.Name, Operation: s.Operation, Options: encodeValues(s.Options), Inputs: s.Inputs,
+	return &pb.Step{Name: s.Name, Operation: s.Operation, Options: encodeValues(s.Options), Inputs: s.Inputs, Losses: s.Losses,
 		Threads: int32(s.Resources.Threads), Memory: s.Resources.Memory, Gpus: int32(s.Resources.GPUs)}
 }
 
 func decodeStep(s *pb.Step) protocol.Step {
 	return protocol.Step{Name: s.GetName(), Operation: s.GetOperation(), Options: decodeValues(s.GetOptions()), Inputs: s.GetInputs(),
-		Resources: protocol.Resources{Threads: int(s.GetThreads()), Memory: s.GetMemory(), GPUs: int(s.GetGpus())}}
+		Losses: s.GetLosses(), Resources: protocol.Resources{Threads: int(s.GetThreads()), Memory: s.GetMemory(), GPUs: int(s.GetGpus())}}
 }
 
 func encodeTask(t protocol.Task) *pb.Task {
 	return &pb.Task{Kind: string(t.Kind), Component: t.Component, Languages: encodeLanguages(t.Languages),
 		Operation: t.Operation, Options: encodeValues(t.Options), Inputs: mapValues(t.Inputs, encodeInput),
-		Dir: []byte(t.Dir), Threads: int32(t.Threads), MaxThreads: int32(t.MaxThreads)}
+		Dir: []byte(t.Dir), Threads: int32(t.Threads), MaxThreads: int32(t.MaxThreads), Losses: mapValues(t.Losses, encodeLosses)}
 }
 
 func decodeTask(t *pb.Task) protocol.Task {
 	return protocol.Task{Kind: protocol.Kind(t.Kind), Component: t.Component, Languages: decodeLanguages(t.Languages),
 		Operation: t.Operation, Options: decodeValues(t.Options), Inputs: mapValues(t.Inputs, decodeInput),
-		Dir: string(t.Dir), Threads: int(t.Threads), MaxThreads: int(t.MaxThreads)}
+		Dir: string(t.Dir), Threads: int(t.Threads), MaxThreads: int(t.MaxThreads), Losses: mapValues(t.Losses, decodeLosses)}
 }
 
 func encodeInput(in protocol.Input) *pb.Input {
 	return &pb.Input{Path: []byte(in.Path), Source: []byte(in.Source), Target: []byte(in.Target),
-		Languages: encodeLanguages(in.Languages), References: mapSlice(in.References, func(s string) []byte { return []byte(s) })}
+		Languages: encodeLanguages(in.Languages), References: mapSlice(in.References, toBytes)}
 }
 
 func decodeInput(in *pb.Input) protocol.Input {
 	return protocol.Input{Path: string(in.Path), Source: string(in.Source), Target: string(in.Target),
-		Languages: decodeLanguages(in.Languages), References: mapSlice(in.References, func(b []byte) string { return string(b) })}
+		Languages: decodeLanguages(in.Languages), References: mapSlice(in.References, toString)}
 }
 
 func encodeModel(r protocol.TranslateRequest) *pb.Model {
@@ -174,6 +181,49 @@ func decodeNBest(list *pb.NBest) []protocol.Hypothesis {
 	return mapSlice(list.Hypotheses, func(h *pb.Hypothesis) protocol.Hypothesis {
 		return protocol.Hypothesis{Text: h.Text, Score: h.Score, Features: mapSlice(h.Features, feature)}
 	})
+}
+
+func encodeNeeds(n protocol.Needs) *pb.Needs {
+	return &pb.Needs{Entropy: n.Entropy, Logits: n.Logits, Teacher: n.Teacher, TeacherLogits: n.TeacherLogits, Penalty: n.Penalty}
+}
+
+func decodeNeeds(n *pb.Needs) protocol.Needs {
+	return protocol.Needs{Entropy: n.GetEntropy(), Logits: n.GetLogits(), Teacher: n.GetTeacher(),
+		TeacherLogits: n.GetTeacherLogits(), Penalty: n.GetPenalty()}
+}
+
+func encodeLosses(uses []protocol.LossUse) *pb.LossUses {
+	return &pb.LossUses{Uses: mapSlice(uses, func(u protocol.LossUse) *pb.LossUse {
+		return &pb.LossUse{Kind: u.Kind, Weight: u.Weight, Options: encodeValues(u.Options), Given: u.Given, Inputs: u.Inputs,
+			Needs: encodeNeeds(u.Needs), Native: u.Native, Identity: u.Identity, Program: encodeProgram(u.Program)}
+	})}
+}
+
+func decodeLosses(uses *pb.LossUses) []protocol.LossUse {
+	return mapSlice(uses.GetUses(), func(u *pb.LossUse) protocol.LossUse {
+		return protocol.LossUse{Kind: u.Kind, Weight: u.Weight, Options: decodeValues(u.Options), Given: u.Given, Inputs: u.Inputs,
+			Needs: decodeNeeds(u.Needs), Native: u.Native, Identity: u.Identity, Program: decodeProgram(u.Program)}
+	})
+}
+
+func encodeProgram(p protocol.Program) *pb.Program {
+	program := &pb.Program{Name: p.Name, Command: mapSlice(p.Command, toBytes), Dir: []byte(p.Dir), Timeout: int64(p.Timeout)}
+	for path, stamp := range p.Stamps {
+		program.Stamps = append(program.Stamps, &pb.Stamp{Path: []byte(path), Size: stamp.Size, Modified: stamp.Modified})
+	}
+	return program
+}
+
+func decodeProgram(p *pb.Program) protocol.Program {
+	program := protocol.Program{Name: p.GetName(), Command: mapSlice(p.GetCommand(), toString), Dir: string(p.GetDir()),
+		Timeout: time.Duration(p.GetTimeout())}
+	if len(p.GetStamps()) > 0 {
+		program.Stamps = map[string]protocol.Stamp{}
+	}
+	for _, stamp := range p.GetStamps() {
+		program.Stamps[string(stamp.Path)] = protocol.Stamp{Size: stamp.Size, Modified: stamp.Modified}
+	}
+	return program
 }
 
 func encodeError(err error) error {

@@ -1,7 +1,7 @@
 // Package rpc carries a [protocol.Service] between processes, as gRPC over hashicorp/go-plugin.
 package rpc
 
-//go:generate protoc --go_out=internal/pb --go_opt=paths=source_relative --go-grpc_out=internal/pb --go-grpc_opt=paths=source_relative plugin.proto
+//go:generate protoc -I. --go_out=internal/pb --go_opt=paths=source_relative --go-grpc_out=internal/pb --go-grpc_opt=paths=source_relative plugin.proto
 
 import (
 	"context"

@@ -24,7 +24,7 @@ func (s server) Describe(ctx context.Context, _ *pb.DescribeRequest) (*pb.Descri
 
 func (s server) Plan(ctx context.Context, request *pb.PlanRequest) (*pb.PlanResponse, error) {
 	plan, err := s.service.Plan(ctx, decodePlanRequest(request))
-	return &pb.PlanResponse{Steps: mapSlice(plan.Steps, encodeStep), Decode: encodeStep(plan.Decode)}, encodeError(err)
+	return &pb.PlanResponse{Steps: mapSlice(plan.Steps, encodeStep), Decode: encodeStep(plan.Decode), Needs: encodeNeeds(plan.Needs)}, encodeError(err)
 }
 
 func (s server) Run(stream pb.Plugin_RunServer) error {

@@ -32,6 +32,8 @@ type settings struct {
 	Languages Languages `json:"languages"`
 	// Capitalize says that the target's sentences began with capitals, so translations should too.
 	Capitalize bool                `json:"capitalize"`
+	Features   []featureSpec       `json:"features,omitempty"` // none means basicFeatures
+	Limits     *limits             `json:"search,omitempty"`
 	Weights    map[string]*float32 `json:"weights,omitempty"` // pointers, lest null pass for 0
 }
 
@@ -73,13 +75,13 @@ func writeFile(path string, write func(io.Writer) error) error {
 	return tempfile.Replace(path, write)
 }
 
-func copyFile(out, in, name string) error {
-	file, err := os.Open(filepath.Join(in, name))
+func copyFile(to, from string) error {
+	file, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return writeFile(filepath.Join(out, name), func(w io.Writer) error {
+	return writeFile(to, func(w io.Writer) error {
 		_, err := io.Copy(w, file)
 		return err
 	})

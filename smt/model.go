@@ -20,56 +20,100 @@ type Model struct {
 	source, target *text.Tokenizer
 	truecaser      *text.Truecaser
 	table          *phrase.Table
-	lm             *lm.Model
-	language       *decoder.LanguageModel
+	files          []*lm.Model
+	features       []feature
 	terms          []decoder.Term
+	weights        []float32 // by term
 	decoders       *decoders
 }
 
 // Open loads the model in a folder. Its large files are mapped into memory.
 func Open(dir string) (*Model, error) {
-	m, err := openParts(context.Background(), Parts{dir, dir, dir})
+	s, err := readSettings(dir)
 	if err != nil {
 		return nil, err
 	}
-	weights, err := m.savedWeights()
+	m, err := openTable(s, dir, dir)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", filepath.Join(dir, settingsFile), err), m.Close())
+		return nil, err
 	}
-	m.decoders = m.newDecoders(weights)
+	if err := m.openSaved(dir); err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
 	return m, nil
 }
 
-// openParts loads all of a model but its weights.
-func openParts(ctx context.Context, parts Parts) (m *Model, err error) {
-	m = new(Model)
-	if m.settings, err = readSettings(parts.Prepared); err != nil {
+// openSaved adds the features and the weights that the settings list.
+func (m *Model) openSaved(dir string) (err error) {
+	specs := m.settings.Features
+	if len(specs) == 0 {
+		specs = basicFeatures(m.table.Layout)
+	}
+	for _, spec := range specs {
+		if err := m.add(context.Background(), spec, filepath.Join(dir, spec.File)); err != nil {
+			return fmt.Errorf("%s: %w", filepath.Join(dir, settingsFile), err)
+		}
+	}
+	if m.weights, err = m.savedWeights(); err != nil {
+		return fmt.Errorf("%s: %w", filepath.Join(dir, settingsFile), err)
+	}
+	m.decoders = m.newDecoders(m.weights)
+	return nil
+}
+
+// openTable returns a model without features, from the folders of its truecaser and of its table.
+func openTable(s settings, prepared, table string) (m *Model, err error) {
+	m = &Model{settings: s, source: text.NewTokenizer(s.Languages.Source), target: text.NewTokenizer(s.Languages.Target)}
+	if m.truecaser, err = text.LoadTruecaser(filepath.Join(prepared, truecaserFile)); err != nil {
 		return nil, err
 	}
-	m.source, m.target = text.NewTokenizer(m.settings.Languages.Source), text.NewTokenizer(m.settings.Languages.Target)
-	if m.truecaser, err = text.LoadTruecaser(filepath.Join(parts.Prepared, truecaserFile)); err != nil {
+	if m.table, err = phrase.Open(filepath.Join(table, tableFile)); err != nil {
 		return nil, err
 	}
-	if m.table, err = phrase.Open(filepath.Join(parts.Table, tableFile)); err != nil {
-		return nil, err
-	}
-	lmPath := filepath.Join(parts.LanguageModel, lmFile)
-	if m.lm, err = lm.Open(ctx, lmPath); err != nil {
-		return nil, errors.Join(err, m.table.Close())
-	}
-	if err := m.lm.Verify(); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", lmPath, err), m.Close())
-	}
-	m.language = decoder.NewLanguageModel("language_model", m.lm, m.table.Target)
-	m.terms = decoder.Terms(m.features())
 	return m, nil
 }
 
-// features returns the features of the model, for one decoder.
-func (m *Model) features() []decoder.Feature {
-	return append([]decoder.Feature{
-		decoder.Translation{Scores: m.table.Scores}, m.language.Feature(), decoder.Penalties{}, decoder.Distortion{},
-	}, decoder.Reorderings(m.table.Layout)...)
+// add appends a feature with its untuned weights. If it has a file, that is read from path.
+func (m *Model) add(ctx context.Context, spec featureSpec, path string) (err error) {
+	f := feature{featureSpec: spec, first: len(m.terms)}
+	if f.File != "" {
+		if filepath.Base(f.File) != f.File {
+			return fmt.Errorf("feature %q: the file %q is not in the model's folder", f.Kind, f.File)
+		}
+		if f.ngrams, err = lm.Open(ctx, path); err != nil {
+			return err
+		}
+		m.files = append(m.files, f.ngrams)
+		if err := f.ngrams.Verify(); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if f.create, err = f.factory(m.table); err != nil {
+		return fmt.Errorf("feature %q: %w", f.Kind, err)
+	}
+	for _, term := range f.create().Terms() {
+		if slices.ContainsFunc(m.terms, func(t decoder.Term) bool { return t.Name == term.Name }) {
+			return fmt.Errorf("two features are named %q", term.Name)
+		}
+		m.terms, m.weights = append(m.terms, term), append(m.weights, term.Weight)
+	}
+	f.last = len(m.terms)
+	m.features = append(m.features, f)
+	label(m.features)
+	return nil
+}
+
+// save writes the settings into a folder, with the list of features and the weights.
+func (m *Model) save(dir string) error {
+	s := m.settings
+	s.Features, s.Weights = nil, map[string]*float32{}
+	for _, f := range m.features {
+		s.Features = append(s.Features, f.featureSpec)
+	}
+	for i, term := range m.terms {
+		s.Weights[term.Name] = &m.weights[i]
+	}
+	return s.write(dir)
 }
 
 // maxWeight keeps sums of scores far from the end of float32's range, where all would compare equal.
@@ -78,7 +122,10 @@ const maxWeight = 1e6
 func (m *Model) savedWeights() ([]float32, error) {
 	weights, unused := make([]float32, len(m.terms)), maps.Clone(m.settings.Weights)
 	for i, term := range m.terms {
-		weight := unused[term.Name]
+		weight, listed := unused[term.Name]
+		if !listed && term.Sparse {
+			continue
+		}
 		if weight == nil {
 			return nil, fmt.Errorf("no weight for %q", term.Name)
 		}
@@ -107,4 +154,10 @@ func (m *Model) Features() []string {
 }
 
 // Close releases the model's files.
-func (m *Model) Close() error { return errors.Join(m.table.Close(), m.lm.Close()) }
+func (m *Model) Close() error {
+	err := m.table.Close()
+	for _, file := range m.files {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}

@@ -8,9 +8,7 @@ import (
 	"github.com/tandem-mt/tandem/align"
 	"github.com/tandem-mt/tandem/core/progress"
 	"github.com/tandem-mt/tandem/lm"
-	"github.com/tandem-mt/tandem/smt/decoder"
 	"github.com/tandem-mt/tandem/smt/phrase"
-	"github.com/tandem-mt/tandem/smt/tune"
 )
 
 // Options are the settings of training: one table for each stage, and the seed, which only [Tune] reads.
@@ -35,28 +33,6 @@ type TableOptions struct {
 	Reordering string `toml:"reordering" help:"lexicalised reordering: hierarchical with four orientations, word-based with three" choices:"hier-mslr,word-msd,both,none"`
 }
 
-// TuneOptions are the settings of [Tune]. Its search is apart from that of later translations.
-type TuneOptions struct {
-	tune.Options
-	SearchOptions
-	NBest int `toml:"nbest" help:"translations of each dev sentence in each round" min:"2" max:"10000"`
-}
-
-// SearchOptions set how widely the decoder looks.
-type SearchOptions struct {
-	Beam            int    `toml:"beam" help:"hypotheses for each number of translated words: the pop limit of cube pruning" min:"1" max:"10000"`
-	DistortionLimit int    `toml:"distortion_limit" help:"most source words to jump over; 0 keeps the order of phrases" min:"0" max:"48"`
-	TableLimit      int    `toml:"table_limit" help:"translations to consider for each source phrase" min:"1" max:"10000"`
-	Walls           string `toml:"walls" help:"tokens that nothing is reordered across: brackets and markup, or punctuation as well" choices:"brackets,punctuation,none"`
-}
-
-// DecodeOptions are the settings of [Model.Translate].
-type DecodeOptions struct {
-	SearchOptions
-	NBest   int `toml:"-"` // the most translations of a line; 0 means 1
-	Threads int `toml:"-"` // 0 means all cores
-}
-
 // Run holds what does not affect results. Its zero value uses every core and is silent.
 type Run struct {
 	Threads  int
@@ -67,21 +43,14 @@ type Run struct {
 
 // DefaultOptions returns the recommended settings of training.
 func DefaultOptions() Options {
-	search := DefaultDecodeOptions().SearchOptions
-	search.Beam = 100
 	return Options{
 		Prepare: PrepareOptions{MaxLength: 100},
 		Align:   align.DefaultOptions(),
 		LM:      lm.DefaultOptions(),
 		Table:   TableOptions{MaxLength: 5, Smoothing: "good-turing", Reordering: "both"},
-		Tune:    TuneOptions{Options: tune.DefaultOptions(), SearchOptions: search, NBest: 100},
+		Tune:    DefaultTuneOptions(),
 		Seed:    1,
 	}
-}
-
-// DefaultDecodeOptions returns the recommended settings of translating.
-func DefaultDecodeOptions() DecodeOptions {
-	return DecodeOptions{SearchOptions: SearchOptions{Beam: 400, DistortionLimit: 6, TableLimit: 20, Walls: "brackets"}}
 }
 
 // Validate returns an error that names each stage with a setting that is out of range.
@@ -94,7 +63,7 @@ func (o Options) Validate() error {
 		return nil
 	}
 	return errors.Join(in("prepare", o.Prepare.validate()), in("align", o.Align.Validate()), in("lm", o.LM.Validate()),
-		in("table", tableErr), in("tune", o.Tune.validate()))
+		in("table", tableErr), in("tune", o.Tune.Validate()))
 }
 
 func (o PrepareOptions) validate() error { return checkLength(o.MaxLength, phrase.MaxSentence) }
@@ -119,23 +88,6 @@ func (o TableOptions) resolve(run Run) (phrase.Options, error) {
 	return phrase.Options{
 		MaxLength: o.MaxLength, GoodTuring: o.Smoothing != "none", Reordering: models, Threads: run.Threads, Progress: run.Progress,
 	}, checkLength(o.MaxLength, phrase.MaxLength)
-}
-
-func (o TuneOptions) validate() error {
-	if o.Iterations < 0 || o.Epochs < 1 || !(o.Step > 0) {
-		return errors.New("epochs and step must be positive, and iterations not negative")
-	}
-	_, err := o.search(o.NBest)
-	return err
-}
-
-func (o SearchOptions) search(nbest int) (decoder.Search, error) {
-	wall, ok := map[string]func(string) bool{"brackets": isBracket, "punctuation": isPunctuation, "none": nil}[o.Walls]
-	if !ok {
-		return decoder.Search{}, fmt.Errorf("walls is %q, but must be brackets, punctuation or none", o.Walls)
-	}
-	search := decoder.Search{Beam: o.Beam, DistortionLimit: o.DistortionLimit, TableLimit: o.TableLimit, NBest: nbest, Wall: wall}
-	return search, search.Validate()
 }
 
 func (r Run) logger() *slog.Logger {

@@ -128,7 +128,7 @@ func TestTuningHelpsAndThreadsChangeNothing(t *testing.T) {
 
 func TestStagesMakeTheModelThatTrainMakes(t *testing.T) {
 	pairs, dev, o, ctx := sample(t, "train", 20), sample(t, "dev", 5), quick(), t.Context()
-	parts, aligned, model := Parts{t.TempDir(), t.TempDir(), t.TempDir()}, t.TempDir(), t.TempDir()
+	parts, aligned, model := Parts{Prepared: t.TempDir(), LanguageModel: t.TempDir(), Table: t.TempDir()}, t.TempDir(), t.TempDir()
 	check(t, Prepare(ctx, parts.Prepared, write(t, pairs), germanEnglish, o.Prepare, Run{}))
 	check(t, Align(ctx, aligned, parts.Prepared, o.Align, Run{}))
 	check(t, BuildLanguageModel(ctx, parts.LanguageModel, parts.Prepared, o.LM, Run{}))
@@ -203,7 +203,7 @@ func TestMarkupStaysWhole(t *testing.T) {
 
 func TestWalls(t *testing.T) {
 	for walls, want := range map[string]string{"brackets": "( </s> |||", "punctuation": "( , </s> ||| ?!"} {
-		search, err := SearchOptions{Beam: 1, TableLimit: 1, Walls: walls}.search(1)
+		search, err := SearchOptions{Beam: 1, TableLimit: 1, Walls: walls}.search(nil, 1)
 		check(t, err)
 		got := slices.DeleteFunc(text.Fields("Dr. ( 1,5 , a </s> - ||| ?!"), func(word string) bool { return !search.Wall(word) })
 		if strings.Join(got, " ") != want {
@@ -303,6 +303,6 @@ func TestDamagedFoldersAreRefused(t *testing.T) {
 	opens(settingsFile, strings.Replace(good[settingsFile], "capitalize", "capitalise", 1), "capitalise")
 	opens(settingsFile, good[settingsFile]+good[settingsFile], "text follows")
 	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion": 0.02`, `"distortion": 1e38`, 1), "beyond the limit")
-	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion"`, `"distortion": null, "jump"`, 1), `no weight for "distortion"`)
-	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion"`, `"jump": 1, "distortion"`, 1), "jump")
+	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion":`, `"distortion": null, "jump":`, 1), `no weight for "distortion"`)
+	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion":`, `"jump": 1, "distortion":`, 1), "jump")
 }

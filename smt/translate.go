@@ -2,8 +2,7 @@ package smt
 
 import (
 	"context"
-	"slices"
-	"sync"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -27,16 +26,25 @@ type Hypothesis struct {
 // That of a blank line is empty.
 func (m *Model) Translate(ctx context.Context, lines []string, o DecodeOptions) ([][]Hypothesis, error) {
 	wanted := max(o.NBest, 1)
-	search, err := o.search(2*wanted - 1) // different tokens can make the same text
+	listed := 2*wanted - 1 // different tokens can make the same text
+	if o.MBR {
+		listed = max(listed, o.MBRSize)
+	}
+	search, err := o.search(m.settings.Limits, listed)
 	if err != nil {
 		return nil, err
 	}
 	results := make([][]Hypothesis, len(lines))
 	err = parallel.For(ctx, o.Threads, len(lines), func(_, i int) error {
-		list, err := m.decoders.decode(ctx, m.pieces(lines[i]), search)
+		pieces, finish := m.read(lines[i], o.Tokenized)
+		list, err := m.decoders.decode(ctx, pieces, search, func(list []decoder.Derivation) {
+			if o.MBR {
+				decoder.SortByRisk(list[:min(len(list), o.MBRSize)], o.MBRScale)
+			}
+		})
 		seen := map[string]bool{}
 		for _, d := range list {
-			if line := m.finish(d.Words); !seen[line] {
+			if line := finish(d.Words); !seen[line] {
 				seen[line], results[i] = true, append(results[i], Hypothesis{line, float64(d.Score), d.Values, d.Copied})
 			}
 			if len(results[i]) == wanted {
@@ -49,6 +57,14 @@ func (m *Model) Translate(ctx context.Context, lines []string, o DecodeOptions) 
 		return nil, err
 	}
 	return results, nil
+}
+
+// read returns the pieces of a line, and the function that turns target tokens into text of the same form.
+func (m *Model) read(line string, tokenized bool) (pieces [][]string, finish func([]string) string) {
+	if tokenized {
+		return readTokenized(line)
+	}
+	return m.pieces(line), m.Text
 }
 
 // pieces returns the truecased tokens of a line, cut at sentence ends if they are too many to search.
@@ -64,70 +80,25 @@ func (m *Model) pieces(line string) (pieces [][]string) {
 	return pieces
 }
 
-// finish turns target tokens into raw text.
-func (m *Model) finish(words []string) string {
+// Text turns target tokens into raw text, as Translate does.
+func (m *Model) Text(words []string) string {
 	if m.settings.Capitalize {
 		words = text.Detruecase(words)
 	}
 	return m.target.Detokenize(words)
 }
 
-// decoders lends out decoders with the same weights, which keep their memory between sentences.
-type decoders struct {
-	create func() *decoder.Decoder
-	mutex  sync.Mutex
-	idle   []*decoder.Decoder
-}
-
-func (m *Model) newDecoders(weights []float32) *decoders {
-	return &decoders{create: func() *decoder.Decoder { return decoder.New(m.table, m.features(), weights) }}
-}
-
-func (p *decoders) take() *decoder.Decoder {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if len(p.idle) == 0 {
-		return p.create()
+// Segments returns the part of [Model.Text] that each token becomes, with the space before it if there is one.
+// The first part of a sentence's tokens has the same segments alone as in the whole, but for the spaces
+// around quotation marks and signs such as "$", which depend on what follows.
+func (m *Model) Segments(words []string) []string {
+	if m.settings.Capitalize {
+		words = text.Detruecase(words)
 	}
-	d := p.idle[len(p.idle)-1]
-	p.idle = p.idle[:len(p.idle)-1]
-	return d
-}
-
-func (p *decoders) giveBack(d *decoder.Decoder) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.idle = append(p.idle, d)
-}
-
-// decode translates the pieces of a line and joins them. The alternatives differ in the last piece.
-func (p *decoders) decode(ctx context.Context, pieces [][]string, search decoder.Search) ([]decoder.Derivation, error) {
-	d := p.take()
-	defer p.giveBack(d)
-	list, err := d.Decode(ctx, pieces[len(pieces)-1], search)
-	if err != nil || len(pieces) == 1 {
-		return list, err
+	line, segments := m.target.Detokenize(words), make([]string, len(words))
+	for i, word := range words {
+		end := strings.Index(line, word) + len(word)
+		segments[i], line = line[:end], line[end:]
 	}
-	search.NBest = 1
-	before := decoder.Derivation{Values: make([]float32, len(list[0].Values))}
-	for _, piece := range pieces[:len(pieces)-1] {
-		best, err := d.Decode(ctx, piece, search)
-		if err != nil {
-			return nil, err
-		}
-		before = join(before, best[0])
-	}
-	before.Words = slices.Clip(before.Words)
-	for i := range list {
-		list[i] = join(before, list[i])
-	}
-	return list, nil
-}
-
-// join appends b to a, and may reuse a's words and b's values. It leaves out the spans.
-func join(a, b decoder.Derivation) decoder.Derivation {
-	for i := range b.Values {
-		b.Values[i] += a.Values[i]
-	}
-	return decoder.Derivation{Words: append(a.Words, b.Words...), Values: b.Values, Copied: a.Copied + b.Copied, Score: a.Score + b.Score}
+	return segments
 }

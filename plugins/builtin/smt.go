@@ -85,14 +85,18 @@ type smtTranslator struct {
 
 func (t smtTranslator) Translate(ctx context.Context, lines []string) ([][]sdk.Hypothesis, error) {
 	found, err := t.Model.Translate(ctx, lines, t.options)
-	names := t.Features()
+	columns := t.Columns(t.options.Tokenized)
 	lists := make([][]sdk.Hypothesis, len(found))
 	for i, list := range found {
 		for _, h := range list {
-			features, values := make([]sdk.Feature, len(h.Features)), make([]float64, len(h.Features))
+			features, values := make([]sdk.Feature, 0, len(columns)), make([]float64, len(h.Features))
 			for j, value := range h.Features {
 				values[j] = float64(value)
-				features[j] = sdk.Feature{Name: names[j], Values: values[j : j+1]}
+			}
+			for _, c := range columns {
+				if !c.Sparse || values[c.First] != 0 {
+					features = append(features, sdk.Feature{Name: c.Name, Values: values[c.First:c.Last]})
+				}
 			}
 			lists[i] = append(lists[i], sdk.Hypothesis{Text: h.Text, Score: h.Score, Features: features})
 		}

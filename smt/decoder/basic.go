@@ -13,7 +13,7 @@ func (t Translation) Terms() []Term {
 	weights := []float32{0.06, 0.02, 0.1, 0.02}
 	terms := make([]Term, t.Scores)
 	for i := range terms {
-		terms[i] = Term{fmt.Sprintf("translation.%d", i), weights[min(i, len(weights)-1)]}
+		terms[i] = Term{Name: fmt.Sprintf("translation.%d", i), Weight: weights[min(i, len(weights)-1)]}
 	}
 	return terms
 }
@@ -26,16 +26,27 @@ func (Translation) Rate(o *Option, s *Scores) uint32 {
 	return 0
 }
 
-// Penalties is the feature that counts target words, negatively, and phrases.
-type Penalties struct{ contextFree }
+// WordPenalty is the feature that counts target words, negatively.
+type WordPenalty struct{ contextFree }
 
 // Terms implements Feature.
-func (Penalties) Terms() []Term { return []Term{{"word_penalty", -0.2}, {"phrase_penalty", 0.06}} }
+func (WordPenalty) Terms() []Term { return []Term{{Name: "word_penalty", Weight: -0.2}} }
 
 // Rate implements Feature.
-func (Penalties) Rate(o *Option, s *Scores) uint32 {
+func (WordPenalty) Rate(o *Option, s *Scores) uint32 {
 	s.Add(0, -float32(len(o.Target)))
-	s.Add(1, 1)
+	return 0
+}
+
+// PhrasePenalty is the feature that counts phrases.
+type PhrasePenalty struct{ contextFree }
+
+// Terms implements Feature.
+func (PhrasePenalty) Terms() []Term { return []Term{{Name: "phrase_penalty", Weight: 0.06}} }
+
+// Rate implements Feature.
+func (PhrasePenalty) Rate(_ *Option, s *Scores) uint32 {
+	s.Add(0, 1)
 	return 0
 }
 
@@ -43,7 +54,7 @@ func (Penalties) Rate(o *Option, s *Scores) uint32 {
 type Distortion struct{}
 
 // Terms implements Feature.
-func (Distortion) Terms() []Term { return []Term{{"distortion", 0.02}} }
+func (Distortion) Terms() []Term { return []Term{{Name: "distortion", Weight: 0.02}} }
 
 // Rate implements Feature.
 func (Distortion) Rate(*Option, *Scores) uint32 { return 0 }

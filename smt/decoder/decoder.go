@@ -3,6 +3,7 @@
 package decoder
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -18,10 +19,12 @@ const (
 
 // Search sets how widely a Decoder looks.
 type Search struct {
-	Beam            int // hypotheses made for each number of covered words: the pop limit
-	DistortionLimit int // source words that may be jumped over; 0 is monotone
-	TableLimit      int // translations of each source phrase
-	NBest           int // distinct translations to return
+	Beam            int  // hypotheses made for each number of covered words: the pop limit
+	StackSize       int  // hypotheses kept for each number of covered words; 0 is as many as Beam
+	Plain           bool // score every extension, without cube pruning
+	DistortionLimit int  // source words that may be jumped over; 0 is monotone
+	TableLimit      int  // translations of each source phrase
+	NBest           int  // distinct translations to return
 	// Wall, unless nil, picks the words that nothing is reordered across. A phrase may still span one.
 	Wall func(word string) bool
 }
@@ -31,6 +34,8 @@ func (s Search) Validate() error {
 	switch {
 	case s.Beam < 1 || s.Beam > MaxBeam:
 		return fmt.Errorf("beam is %d, but must be from 1 to %d", s.Beam, MaxBeam)
+	case s.StackSize < 0 || s.StackSize > MaxBeam:
+		return fmt.Errorf("stack_size is %d, but must be from 0 to %d", s.StackSize, MaxBeam)
 	case s.DistortionLimit < 0 || s.DistortionLimit > MaxDistortion:
 		return fmt.Errorf("distortion_limit is %d, but must be from 0 to %d", s.DistortionLimit, MaxDistortion)
 	case s.TableLimit < 1:
@@ -55,11 +60,13 @@ type Derivation struct {
 type Decoder struct {
 	table      *phrase.Table
 	features   []placedFeature
+	cheap      []placedFeature // all but the costly
 	contextual []placedFeature
 	scores     Scores
 	cache      optionCache
 
 	search   Search
+	keepArcs bool // those that lose a recombination
 	sentence sentence
 	future   futureCosts
 	graph    graph
@@ -67,6 +74,7 @@ type Decoder struct {
 	cubes    cubes
 	kbest    kbest
 	step     Step
+	spare    []float32 // by term
 }
 
 type placedFeature struct {
@@ -80,6 +88,9 @@ func New(table *phrase.Table, features []Feature, weights []float32) *Decoder {
 	terms := 0
 	for i, f := range features {
 		d.features = append(d.features, placedFeature{f, i, terms})
+		if _, ok := f.(costly); !ok {
+			d.cheap = append(d.cheap, d.features[i])
+		}
 		terms += len(f.Terms())
 	}
 	if terms != len(weights) {
@@ -90,27 +101,36 @@ func New(table *phrase.Table, features []Feature, weights []float32) *Decoder {
 
 // Decode returns distinct translations of a tokenised sentence, at least one and the best first.
 func (d *Decoder) Decode(ctx context.Context, words []string, search Search) ([]Derivation, error) {
-	if err := search.Validate(); err != nil {
+	if err := d.run(ctx, words, search, search.NBest > 1); err != nil {
 		return nil, err
+	}
+	return d.derivations(search.NBest), nil
+}
+
+// run builds the search graph of a sentence.
+func (d *Decoder) run(ctx context.Context, words []string, search Search, keepArcs bool) error {
+	if err := search.Validate(); err != nil {
+		return err
 	}
 	if len(words) > MaxWords {
-		return nil, fmt.Errorf("a sentence of %d words is over the limit of %d", len(words), MaxWords)
+		return fmt.Errorf("a sentence of %d words is over the limit of %d", len(words), MaxWords)
 	}
-	d.search = search
+	search.StackSize = cmp.Or(search.StackSize, search.Beam)
+	d.search, d.keepArcs = search, keepArcs
 	d.start()
 	if err := d.collect(words, search.TableLimit); err != nil {
-		return nil, err
+		return err
 	}
 	d.sentence.findWalls(search.Wall)
 	d.future.compute(&d.sentence)
 	for covered := range words {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return err
 		}
 		d.expand(covered)
 		d.fill(covered + 1)
 	}
-	return d.derivations(), nil
+	return nil
 }
 
 // start leaves the empty translation as the only hypothesis.

@@ -113,7 +113,7 @@ func newToy(t *testing.T, seed uint64) *toy {
 
 func (m *toy) decoder() *decoder.Decoder {
 	features := []decoder.Feature{
-		decoder.Translation{Scores: 1}, decoder.Penalties{}, decoder.Distortion{},
+		decoder.Translation{Scores: 1}, decoder.WordPenalty{}, decoder.PhrasePenalty{}, decoder.Distortion{},
 		decoder.NewLanguageModel("lm", m.model, m.table.Target).Feature(),
 	}
 	return decoder.New(m.table, append(features, decoder.Reorderings(m.table.Layout)...), m.weights)
@@ -275,7 +275,7 @@ func TestTableLimitKeepsTheBestTranslations(t *testing.T) {
 
 func TestNothingIsReorderedAcrossAWall(t *testing.T) {
 	table := newTable(t, phrase.Layout{}, []pair{{source: "b | c", target: "z"}})
-	d := decoder.New(table, []decoder.Feature{decoder.Penalties{}}, []float32{0, 0})
+	d := decoder.New(table, []decoder.Feature{decoder.WordPenalty{}, decoder.PhrasePenalty{}}, []float32{0, 0})
 	search := decoder.Search{Beam: 1000, DistortionLimit: 6, TableLimit: 1, NBest: 100, Wall: func(word string) bool { return word == "|" }}
 	list, err := d.Decode(t.Context(), text.Fields("a b | c d"), search)
 	check(t, err)

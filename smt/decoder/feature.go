@@ -21,6 +21,7 @@ type Feature interface {
 type Term struct {
 	Name   string
 	Weight float32
+	Sparse bool // its value is 0 for most translations
 }
 
 // Terms lists the terms of all features, in the order of weights and of Derivation.Values.
@@ -45,10 +46,18 @@ type Option struct {
 	// Unknown is a source word that is copied for want of a translation, and otherwise empty.
 	// Such an option has no scores, and its one target id may lie beyond the table's vocabulary.
 	Unknown string
+	// Memo is where Rate may append what does not fit in a note, which then says where that starts.
+	Memo []uint32
 
-	score float32 // the weighted values that Rate added
-	rank  float32 // the same with its estimates
-	notes []uint32
+	score  float32 // the weighted values that Rate added
+	rank   float32 // the same with its estimates
+	notes  []uint32
+	values []value // those that Rate added, once a derivation has needed them
+}
+
+type value struct {
+	term  int32
+	value float32
 }
 
 // A Span is the source words from Start up to but not including End.
@@ -59,7 +68,8 @@ type Step struct {
 	*Option
 	Span
 	Note        uint32
-	PreviousEnd int      // where the span of the step before ended; 0 at first
+	PreviousEnd int // where the span of the step before ended; 0 at first
+	Before      Coverage
 	Covered     Coverage // after this step
 	Final       bool     // the step completes the translation
 }
@@ -83,6 +93,9 @@ func (s *Scores) Add(term int, value float32) {
 func (s *Scores) Estimate(term int, value float32) {
 	s.estimate += s.weights[s.first+term] * value
 }
+
+// A costly feature takes long to rate an option, so it rates only those that the others rank high.
+type costly interface{ costly() }
 
 // contextFree is embedded by features that look at options alone.
 type contextFree struct{}

@@ -74,12 +74,10 @@ func (d *Decoder) listOf(node int32) *pathList {
 	k.used++
 	k.listOf[node] = int32(k.used)
 	list.found, list.frontier, list.last = list.found[:0], list.frontier[:0], none
-	for a := d.graph.nodes[node].arc; ; a = d.graph.arcs[a.next] {
+	for a := range d.graph.arcsTo(int(node)) {
 		k.offer(list, path{arc: a, score: a.score})
-		if a.next == none {
-			return list
-		}
 	}
+	return list
 }
 
 func (k *kbest) offer(list *pathList, p path) {
@@ -87,14 +85,14 @@ func (k *kbest) offer(list *pathList, p path) {
 	k.paths = append(k.paths, p)
 }
 
-// derivations returns the best distinct translations in the graph.
-func (d *Decoder) derivations() []Derivation {
+// derivations returns up to n of the best distinct translations in the graph.
+func (d *Decoder) derivations(n int) []Derivation {
 	k, goal := &d.kbest, int32(len(d.graph.nodes)-1)
 	k.listOf, k.used, k.paths = resized(k.listOf, len(d.graph.nodes)), 0, k.paths[:0]
 	k.seen.reset()
 	var list []Derivation
 	var arcs []arc
-	for rank := range d.search.NBest {
+	for rank := range n {
 		whole, ok := d.path(goal, rank)
 		if !ok {
 			break
@@ -115,23 +113,22 @@ func (d *Decoder) replay(arcs []arc, score float32) Derivation {
 		Words: make([]string, 0, len(d.sentence.words)*5/4), Spans: make([]Span, 0, len(arcs)),
 		Values: make([]float32, len(d.scores.weights)), Score: score,
 	}
-	d.scores.values = out.Values
 	states := slices.Clone(d.graph.states[:len(d.contextual)])
 	step := &d.step
 	*step = Step{}
 	for i, a := range arcs {
 		choice := &d.sentence.choices[a.choice]
-		step.PreviousEnd, step.Covered, step.Final = step.End, step.Covered.with(choice.Span), i == len(arcs)-1
+		step.PreviousEnd, step.Final = step.End, i == len(arcs)-1
+		step.Before, step.Covered = step.Covered, step.Covered.with(choice.Span)
 		step.Option, step.Span = &choice.options[a.option], choice.Span
-		d.rate(step.Option)
-		d.extend(states, states)
-		out.Spans = append(out.Spans, choice.Span)
-		if step.Unknown != "" {
-			out.Words, out.Copied = append(out.Words, step.Unknown), out.Copied+1
-			continue
+		for _, v := range d.valuesOf(step.Option) {
+			out.Values[v.term] += v.value
 		}
-		for _, id := range step.Target {
-			out.Words = append(out.Words, d.table.Target.Word(id))
+		d.scores.values = out.Values
+		d.extend(states, states)
+		out.Spans, out.Words = append(out.Spans, choice.Span), d.appendTarget(out.Words, step.Option)
+		if step.Unknown != "" {
+			out.Copied++
 		}
 	}
 	d.scores.values = nil

@@ -24,17 +24,18 @@ func NewLanguageModel(name string, model *lm.Model, target *text.Vocab) *Languag
 }
 
 // Feature returns the model's feature for one decoder.
-func (m *LanguageModel) Feature() Feature { return &language{LanguageModel: *m} }
+func (m *LanguageModel) Feature() Feature {
+	l := &language{name: m.name, words: m.words}
+	l.model = m.model
+	return l
+}
 
-// language numbers the model's states within a sentence and remembers the transitions between them.
-// A search asks for the same few again and again, within phrases above all, and the memory of them
-// fits the processor's cache where the model does not.
+// language is the feature of a LanguageModel. Its states are those of the automaton.
 type language struct {
-	LanguageModel
-	states   []lm.State // by State; 0 is not used
-	stateIDs index
-	memory   [1 << transitionBits]transition
-	rated    []prefix // of the last option rated; a table lists translations with like beginnings together
+	automaton
+	name  string
+	words []lm.Word
+	rated []prefix // of the last option rated; a table lists translations with like beginnings together
 }
 
 // A prefix is the first words of a phrase, scored without a history.
@@ -44,15 +45,7 @@ type prefix struct {
 	state lm.State
 }
 
-const transitionBits = 14
-
-type transition struct {
-	key   uint64 // state and word
-	score float32
-	next  uint32
-}
-
-func (l *language) Terms() []Term { return []Term{{l.name, 0.1}} }
+func (l *language) Terms() []Term { return []Term{{Name: l.name, Weight: 0.1}} }
 
 // Rate estimates the phrase's score without a history, and notes a copied word.
 func (l *language) Rate(o *Option, s *Scores) uint32 {
@@ -75,10 +68,7 @@ func (l *language) Rate(o *Option, s *Scores) uint32 {
 }
 
 func (l *language) Start() (State, bool) {
-	l.states = append(l.states[:0], lm.State{})
-	l.stateIDs.reset()
-	clear(l.memory[:])
-	return State(l.number(l.model.BeginState())), true
+	return State(l.begin()), true
 }
 
 func (l *language) Extend(state State, step *Step, s *Scores) State {
@@ -97,22 +87,4 @@ func (l *language) Extend(state State, step *Step, s *Scores) State {
 	}
 	s.Add(0, sum*math.Ln10)
 	return State(at)
-}
-
-func (l *language) follow(state uint32, word lm.Word) *transition {
-	key := uint64(state)<<32 | uint64(word)
-	t := &l.memory[key*golden>>(64-transitionBits)]
-	if t.key != key {
-		score, next := l.model.Score(l.states[state], word)
-		*t = transition{key, score, l.number(next)}
-	}
-	return t
-}
-
-func (l *language) number(state lm.State) uint32 {
-	id, added := l.stateIDs.add(state.Key(), int32(len(l.states)))
-	if added {
-		l.states = append(l.states, state)
-	}
-	return uint32(id)
 }

@@ -53,6 +53,7 @@ type optionCache struct {
 
 	entries phrase.Entries
 	ranked  []ranked
+	trials  []Option
 }
 
 type cached struct {
@@ -123,38 +124,12 @@ func (d *Decoder) load(source []int32) error {
 		return err
 	}
 	source = slices.Clone(source)
-	d.rankEntries(source)
-	options := make([]Option, len(c.ranked))
-	notes := make([]uint32, len(options)*len(d.features))
-	for i := range options {
-		e := c.entries.List[c.ranked[i].entry]
-		e.Target, e.Scores, e.Links = slices.Clone(e.Target), slices.Clone(e.Scores), slices.Clone(e.Links)
-		options[i] = Option{Entry: e, Source: source, notes: notes[i*len(d.features):]}
-		d.rate(&options[i])
-	}
+	options := d.bestOptions(source)
 	c.nodes, c.size = append(c.nodes, cached{options, longer}), c.size+1+len(options)
 	if len(c.entries.List)/costlyRatio >= c.limit {
 		c.costly[key] = cached{options, longer}
 	}
 	return nil
-}
-
-// rankEntries lists the best of the entries that were looked up, up to the table limit.
-func (d *Decoder) rankEntries(source []int32) {
-	c := &d.cache
-	c.ranked = c.ranked[:0]
-	trial := Option{Source: source, notes: make([]uint32, len(d.features))}
-	for i := range c.entries.List {
-		trial.Entry = c.entries.List[i]
-		d.rate(&trial)
-		at := len(c.ranked)
-		for at > 0 && c.ranked[at-1].rank < trial.rank {
-			at--
-		}
-		if at < c.limit {
-			c.ranked = slices.Insert(c.ranked[:min(len(c.ranked), c.limit-1)], at, ranked{trial.rank, i})
-		}
-	}
 }
 
 // copyOption returns the option that passes a word through. Equal words get equal target ids.
@@ -169,20 +144,6 @@ func (d *Decoder) copyOption(position int) []Option {
 		Entry:  phrase.Entry{Target: []int32{id}, Links: []phrase.Link{{}}},
 		Source: s.ids[position : position+1], Unknown: word, notes: make([]uint32, len(d.features)),
 	}}
-	d.rate(&options[0])
+	d.rate(&options[0], d.features)
 	return options
-}
-
-// rate gives an option its scores apart from context.
-func (d *Decoder) rate(o *Option) {
-	s := &d.scores
-	s.sum, s.estimate = 0, 0
-	for i, f := range d.features {
-		s.first = f.first
-		o.notes[i] = f.Rate(o, s)
-	}
-	if o.Unknown != "" {
-		s.sum += unknownPenalty
-	}
-	o.score, o.rank = s.sum, s.sum+s.estimate
 }

@@ -13,6 +13,12 @@ func (q *queue) push(priority float32, id int) {
 	q.raise(len(*q)-1, uint64(key)<<32|uint64(^uint32(id)))
 }
 
+// top returns the highest priority.
+func (q *queue) top() float32 {
+	key := uint32((*q)[0] >> 32)
+	return math.Float32frombits(key ^ (uint32(int32(^key)>>31) | 1<<31))
+}
+
 // raise puts an item in the hole at i, or above it.
 func (q *queue) raise(i int, item uint64) {
 	heap := *q

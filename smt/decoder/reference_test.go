@@ -61,7 +61,7 @@ func referenceDecoder(t testing.TB) *decoder.Decoder {
 	ini := referenceLines(t, "moses.ini")
 	weights := numbers(strings.Join(ini[slices.Index(ini, "[weight]"):], " "))
 	features := append(decoder.Reorderings(table.Layout), decoder.Distortion{},
-		decoder.NewLanguageModel("lm", model, table.Target).Feature(), decoder.Penalties{}, decoder.Translation{Scores: 4})
+		decoder.NewLanguageModel("lm", model, table.Target).Feature(), decoder.WordPenalty{}, decoder.PhrasePenalty{}, decoder.Translation{Scores: 4})
 	return decoder.New(table, features, weights[:len(weights)-1])
 }
 

@@ -51,7 +51,7 @@ func (r *reordering) Terms() []Term {
 	var terms []Term
 	for _, direction := range []string{".previous.", ".next."} {
 		for _, name := range names {
-			terms = append(terms, Term{prefix + direction + name, r.weight})
+			terms = append(terms, Term{Name: prefix + direction + name, Weight: r.weight})
 		}
 	}
 	return terms

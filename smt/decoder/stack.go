@@ -1,6 +1,9 @@
 package decoder
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 const none = -1
 
@@ -21,6 +24,15 @@ type arc struct {
 	next           int32 // another way to the same node, in graph.arcs
 }
 
+// arcsTo yields the arcs that end in a node, the best one first.
+func (g *graph) arcsTo(node int) iter.Seq[arc] {
+	return func(yield func(arc) bool) {
+		for a := g.nodes[node].arc; yield(a) && a.next != none; {
+			a = g.arcs[a.next]
+		}
+	}
+}
+
 // A node is a hypothesis: the best of all partial translations that have the same future.
 type node struct {
 	arc
@@ -34,13 +46,15 @@ type stack struct {
 	groups   []group
 	groupIDs index
 	nodeIDs  index
+	worst    queue // for pruning
 }
 
 // A group is the hypotheses of a stack that allow the same steps.
 type group struct {
 	covered     Coverage
-	end         int // of the last span
-	first, size int // in graph.order
+	future      float32 // of the words that are left
+	end         int     // of the last span
+	first, size int     // in graph.order
 }
 
 func (s *stack) reset(first int) {
@@ -50,20 +64,20 @@ func (s *stack) reset(first int) {
 }
 
 // groupOf finds or makes a group. Within a stack, the window determines the gap.
-func (s *stack) groupOf(covered Coverage, end int) int32 {
+func (s *stack) groupOf(covered Coverage, end int, future float32) int32 {
 	id, added := s.groupIDs.add(covered.window<<16|uint64(end), int32(len(s.groups)))
 	if added {
-		s.groups = append(s.groups, group{covered: covered, end: end})
+		s.groups = append(s.groups, group{covered: covered, future: future, end: end})
 	}
 	return id
 }
 
 // add puts a hypothesis on the stack, or recombines it with the one that has its group and states.
-// A 64-bit hash stands for those. All complete translations recombine.
-func (d *Decoder) add(n node, states []State, final bool) {
+// A 64-bit hash stands for those. All complete translations recombine. It reports whether the node is new.
+func (d *Decoder) add(n node, states []State) bool {
 	g := &d.graph
 	var hash uint64
-	if !final {
+	if !d.step.Final {
 		hash = uint64(n.group)
 		for _, state := range states {
 			hash = mix(hash, uint64(state))
@@ -73,16 +87,34 @@ func (d *Decoder) add(n node, states []State, final bool) {
 	if added {
 		g.nodes, g.states = append(g.nodes, n), append(g.states, states...)
 		d.stack.groups[n.group].size++
-		return
+		return true
 	}
 	winner, loser := &g.nodes[id].arc, n.arc
 	others := winner.next
 	if loser.score > winner.score {
 		*winner, loser = loser, *winner
 	}
-	if d.search.NBest > 1 {
+	if d.keepArcs {
 		loser.next, winner.next = others, int32(len(g.arcs))
 		g.arcs = append(g.arcs, loser)
+	}
+	return false
+}
+
+// prune takes the worst nodes of the stack out of their groups, until no more than the stack size are left.
+func (d *Decoder) prune() {
+	s, nodes := &d.stack, d.graph.nodes[d.stack.first:]
+	if len(nodes) <= d.search.StackSize {
+		return
+	}
+	s.worst = s.worst[:0]
+	for i := range nodes {
+		s.worst.push(-nodes[i].rank()-s.groups[nodes[i].group].future, i)
+	}
+	for len(s.worst) > d.search.StackSize {
+		n := &nodes[s.worst.pop()]
+		s.groups[n.group].size--
+		n.group = none
 	}
 }
 
@@ -97,6 +129,9 @@ func (d *Decoder) sortStack() {
 	g.order = slices.Grow(g.order, end-len(g.order))[:end]
 	for id := d.stack.first; id < len(g.nodes); id++ {
 		n := &g.nodes[id]
+		if n.group == none {
+			continue
+		}
 		group := &groups[n.group]
 		order, i := g.order[group.first:], group.size
 		for ; i > 0 && g.nodes[order[i-1]].rank() < n.rank(); i-- {
@@ -113,6 +148,7 @@ func (n *node) rank() float32 { return n.score + n.estimate }
 // with each span that it may translate next. A step may not jump further than the distortion limit,
 // and one that leaves a gap may neither end so far beyond it that the jump back would, nor reach a wall.
 func (d *Decoder) expand(covered int) {
+	d.prune()
 	d.sortStack()
 	s, limit := &d.sentence, d.search.DistortionLimit
 	for _, g := range d.stack.groups {
@@ -131,7 +167,7 @@ func (d *Decoder) expand(covered int) {
 				after := g.covered.with(span)
 				pending := d.cubes.leadingTo(covered + span.End - start)
 				*pending = append(*pending, cube{
-					covered: after, future: d.future.of(after), choice: int32(i), group: none,
+					before: g.covered, covered: after, future: d.future.of(after), choice: int32(i), group: none,
 					first: int32(g.first), size: int32(g.size), previousEnd: int32(g.end),
 				})
 			}

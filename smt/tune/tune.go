@@ -21,8 +21,8 @@ type Candidate struct {
 
 // A Problem is a development set and the system that translates it.
 type Problem struct {
-	Weights    []float32 // to start from
-	References []string
+	Weights    []float32  // to start from
+	References [][]string // of each sentence
 	BLEU       *eval.BLEU
 	// Decoder returns the system with other weights.
 	Decoder func(weights []float32) Decoder
@@ -89,7 +89,7 @@ func (p *Problem) decode(ctx context.Context, weights []float32, pools []pool) (
 		if err != nil {
 			return err
 		}
-		counter := p.BLEU.Prepare(p.References[i])
+		counter := p.BLEU.Prepare(p.References[i]...)
 		best[i], fresh[i] = counter.Stats(candidates[0].Text), pools[i].merge(candidates, counter)
 		return nil
 	})

@@ -31,7 +31,7 @@ func newProblem(weights ...float32) Problem {
 			values := []float32{float32(wrong) + random.Float32()/2, 8 * random.Float32(), 8 * random.Float32()}
 			candidates = append(candidates, Candidate{strings.Join(words, " "), values})
 		}
-		p.References, all = append(p.References, strings.Join(reference, " ")), append(all, candidates)
+		p.References, all = append(p.References, []string{strings.Join(reference, " ")}), append(all, candidates)
 	}
 	p.Decoder = func(weights []float32) Decoder {
 		return func(_ context.Context, sentence int) ([]Candidate, error) {

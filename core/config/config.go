@@ -33,6 +33,9 @@ const (
 type Config struct {
 	Path    string
 	Plugins map[string]Plugin
+	// Store is the folder for the results of steps; empty for the default.
+	Store    string
+	Executor Executor
 
 	root  Table
 	rank  map[string]int // of each dotted key in the file
@@ -83,7 +86,7 @@ func Parse(path, text string, settings []string) (*Config, error) {
 	}
 	c := &Config{Path: path, rank: src.order()}
 	c.root = Table{src.values, src, func(key []string) toml.Key { return key }}
-	for _, stage := range []func() error{src.checkSetVars, c.checkFrame, c.readVars, c.readPlugins, c.readItems} {
+	for _, stage := range []func() error{src.checkSetVars, c.checkFrame, c.readVars, c.readPlugins, c.readExecutor, c.readItems} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -107,7 +110,7 @@ func (c *Config) checkFrame() error {
 	return cmp.Or(
 		checkValues(c.root, nil, c.root.Values),
 		c.root.Check(Schema{"source": Text, "target": Text, "seed": Any, "vars": Subtable,
-			"data": Subtable, "system": Subtable, "plugin": Subtable, "evaluate": Subtable}),
+			"data": Subtable, "system": Subtable, "plugin": Subtable, "evaluate": Subtable, "store": Text, "executor": Subtable}),
 		c.root.Sub("evaluate").Check(Schema{"test": Texts, "metrics": Any, "baseline": Any}))
 }
 

@@ -37,6 +37,8 @@ type Plugin struct {
 	Identity string
 	// Program is all that another process needs to start the plugin.
 	Program protocol.Program
+
+	env []string
 }
 
 // Builtin returns the plugin that holds Tandem's own engines, metrics and kinds of noise:

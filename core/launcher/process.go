@@ -43,6 +43,7 @@ func (p *Plugin) Start(ctx context.Context) (*Process, error) {
 	}
 	cmd := exec.Command(p.Program.Command[0], p.Program.Command[1:]...)
 	cmd.Dir = p.Program.Dir
+	cmd.Env = append(cmd.Environ(), p.env...)
 	process := &Process{name: p.Name, child: newChild(cmd)}
 	defer context.AfterFunc(ctx, process.child.kill)()
 

@@ -12,8 +12,11 @@ type Scratch struct {
 	unlinked bool
 }
 
-// NewScratch makes a file in dir, or in the system's temporary folder if dir is empty.
+// NewScratch makes a file in dir, or in [Dir] if dir is empty.
 func NewScratch(dir, prefix string) (*Scratch, error) {
+	if dir == "" {
+		dir = Dir()
+	}
 	file, err := os.CreateTemp(dir, prefix)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math"
 	"path/filepath"
@@ -48,6 +47,8 @@ type Plugin struct {
 	Table
 	Command []string
 	Files   []string
+	SHA256  string        // if set, the checksum that the plugin must have
+	Timeout time.Duration // if set, how long it may be silent
 }
 
 // Item is a [data.NAME] or [system.NAME] table.
@@ -65,10 +66,7 @@ func (it *Item) String() string { return string(it.Section) + "." + it.Name }
 func Load(path string, settings []string) (*Config, error) {
 	text, err := readFile(path)
 	if err != nil {
-		if failure, ok := errors.AsType[*fs.PathError](err); ok {
-			err = failure.Err
-		}
-		return nil, &Error{Where: path, Err: err}
+		return nil, err
 	}
 	return Parse(path, text, settings)
 }
@@ -172,12 +170,13 @@ func (c *Config) readPlugins() error {
 			return table.errorAt(fill.at, fmt.Errorf("{%s} is swept, and a plugin cannot be", fill.open.Key))
 		} else if fill.err != nil {
 			return table.errorAt(fill.at, fill.err)
-		} else if err := table.Check(Schema{"command": Texts, "files": Texts}); err != nil {
+		} else if err := table.Check(Schema{"command": Texts, "files": Texts, "sha256": Text, "timeout_seconds": Natural}); err != nil {
 			return err
 		} else if len(table.Texts("command")) == 0 {
 			return table.Errorf("", `needs a command, such as command = ["python3", "plugin.py"]`)
 		}
-		c.Plugins[name] = Plugin{table, table.Texts("command"), table.Texts("files")}
+		c.Plugins[name] = Plugin{table, table.Texts("command"), table.Texts("files"), table.Text("sha256"),
+			time.Duration(min(table.Int("timeout_seconds"), math.MaxInt32)) * time.Second}
 	}
 	return nil
 }
@@ -211,11 +210,14 @@ func (c *Config) inherit(it *Item, own Table) {
 	sets := func(key string) bool {
 		return own.Has(key) || slices.ContainsFunc(it.sweep.axes, func(a *Axis) bool { return parts(a.Key)[0] == key })
 	}
-	take := func(from ...string) {
-		key := from[len(from)-1]
+	takeAs := func(key string, from ...string) {
 		if value := lookup(c.root.Values, from); value != nil && !sets(key) {
 			own.Values[key], origins[key] = value, from
 		}
+	}
+	take := func(from ...string) { takeAs(from[len(from)-1], from...) }
+	if it.Section == Data && sets("tag") && !sets("source") {
+		takeAs("tag_language", "source")
 	}
 	if it.Section == System || !sets("from") && !sets("languages") {
 		take("source")

@@ -192,7 +192,11 @@ func (e *expander) assign(it *Item, values map[string]any, params Params, yield 
 		for i, value := range axis.Values {
 			next := values
 			if axis.Owner != nil {
-				next = overlay(values, parts(axis.Key), value)
+				swept, err := overlay(values, parts(axis.Key), 0, value, true)
+				if err != nil {
+					return it.sweep.table.Errorf(axis.Key, "%w", err)
+				}
+				next = swept.(map[string]any)
 			}
 			if err := e.assign(it, next, params.union(Param{Axis: axis, Index: i}), yield); err != nil {
 				return err

@@ -10,8 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
-
-	"github.com/tandem-mt/tandem/core/protocol"
 )
 
 // flag is one --set KEY=VALUE.
@@ -26,21 +24,22 @@ func (f flag) String() string { return "--set " + f.text }
 func (s *source) set(text string) error {
 	f := flag{text: text}
 	name, literal, ok := strings.Cut(text, "=")
-	_, keys, err := decode(name + "=0")
-	if !ok || err != nil || len(keys) != 1 || !utf8.ValidString(text) {
+	parsed, err := decode(name + "=0")
+	if !ok || err != nil || len(parsed.keys) != 1 || !utf8.ValidString(text) {
 		return &Error{Where: f.String(), Err: errors.New("want KEY=VALUE, such as system.nmt.epochs=5")}
 	}
-	f.key = keys[0]
+	f.key = parsed.keys[0]
 	value, err := parseValue(literal)
 	if err == nil {
 		err = s.checkItem(f.key)
 	}
 	if err == nil {
-		err = put(s.values, f.key, value)
+		value, err = overlay(s.values, f.key, 0, value, false)
 	}
 	if err != nil {
 		return &Error{Where: f.String(), Err: err}
 	}
+	s.values = value.(map[string]any)
 	if owner, rest := splitOwner(f.key); len(rest) > 0 && rest[0] == "sweep" {
 		if len(rest) > 1 {
 			remove(s.values, slices.Concat(owner, rest[1:]))
@@ -54,7 +53,8 @@ func (s *source) set(text string) error {
 
 // parseValue reads a TOML value. Other text is a string, unless it is a broken list, table or string.
 func parseValue(literal string) (any, error) {
-	values, _, err := decode("value=" + literal)
+	parsed, err := decode("value=" + literal)
+	values := parsed.values
 	if _, date := values["value"].(time.Time); err == nil && len(values) == 1 && !date {
 		return values["value"], nil
 	}
@@ -103,40 +103,4 @@ func (s *source) checkSetVars() error {
 		}
 	}
 	return nil
-}
-
-// put stores value under key, making tables on the way.
-func put(table map[string]any, key []string, value any) error {
-	for i, name := range key[:len(key)-1] {
-		if table[name] == nil {
-			table[name] = map[string]any{}
-		}
-		inner, ok := table[name].(map[string]any)
-		if !ok {
-			return fmt.Errorf("%s is %s, not a table", toml.Key(key[:i+1]), protocol.Format(table[name]))
-		}
-		table = inner
-	}
-	table[key[len(key)-1]] = value
-	return nil
-}
-
-// remove deletes key, and the tables that this empties.
-func remove(table map[string]any, key []string) {
-	if inner, ok := table[key[0]].(map[string]any); ok && len(key) > 1 {
-		if remove(inner, key[1:]); len(inner) == 0 {
-			delete(table, key[0])
-		}
-	} else if len(key) == 1 {
-		delete(table, key[0])
-	}
-}
-
-// lookup returns the value under key, or nil.
-func lookup(value any, key []string) any {
-	for _, name := range key {
-		table, _ := value.(map[string]any)
-		value = table[name]
-	}
-	return value
 }

@@ -3,15 +3,15 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/protocol"
 )
 
 // Limits on a config file.
@@ -38,73 +38,86 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // source is a parsed file with the flags laid over it. It knows where each key was written.
 type source struct {
-	path   string
-	text   string
+	document
+	path  string
+	text  string
+	flags []flag
+}
+
+// document is parsed TOML.
+type document struct {
 	values map[string]any
-	keys   []toml.Key // in order of appearance, the flags last
-	flags  []flag
+	keys   []toml.Key // in order of appearance, any flags last
+	lines  []int      // of each key in the text
 }
 
 func readFile(path string) (string, error) {
-	file := os.Stdin
-	if path != "-" {
-		var err error
-		if file, err = os.Open(path); err != nil {
-			return "", err
-		}
-		defer file.Close()
+	lines, err := corpus.Open(path)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	return string(text), err
+	if err != nil {
+		return "", &Error{Where: path, Err: err}
+	}
+	defer lines.Close()
+	var text strings.Builder
+	for text.Len() <= maxBytes && lines.Scan() {
+		text.WriteString(lines.Text() + "\n")
+	}
+	if err := lines.Err(); err != nil {
+		return "", &Error{Where: fmt.Sprintf("%s:%d", path, lines.Line()+1), Err: errors.Unwrap(err)}
+	}
+	return text.String(), nil
 }
 
 func parseSource(path, text string) (*source, error) {
-	s := &source{path: path, text: text}
-	var err error
-	s.values, s.keys, err = decode(text)
+	parsed, err := decode(text)
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 		return nil, &Error{Where: fmt.Sprintf("%s:%d", path, syntax.Position.Line), Err: errors.New(syntax.Message)}
 	} else if err != nil {
 		return nil, &Error{Where: path, Err: err}
 	}
-	return s, nil
+	return &source{path: path, text: text, document: parsed}, nil
 }
 
 // inert matches TOML's strings and comments.
 var inert = regexp.MustCompile(`(?s)"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*`)
 
 // decode parses TOML. It checks the nesting first, because the parser's time is quadratic in it.
-func decode(text string) (map[string]any, []toml.Key, error) {
+// The parser gives no positions, but lists a key for each equals sign and each table header, in their order.
+func decode(text string) (d document, _ error) {
 	if len(text) > maxBytes {
-		return nil, nil, fmt.Errorf("a config may have at most %d bytes", maxBytes)
+		return d, fmt.Errorf("a config may have at most %d bytes", maxBytes)
 	}
 	onlyBreaks := func(s string) string { return strings.Repeat("\n", strings.Count(s, "\n")) }
-	line, depth, dots := 1, 0, 0
+	line, depth, dots, inValue := 1, 0, 0, false
 	for _, c := range []byte(inert.ReplaceAllStringFunc(text, onlyBreaks)) {
 		switch c {
 		case '[', '{':
-			depth++
+			if depth++; depth == 1 && !inValue {
+				d.lines = append(d.lines, line)
+			}
 		case ']', '}':
 			depth--
 		case '.':
 			dots++
-		case '=', ',':
+		case '=':
+			d.lines, dots, inValue = append(d.lines, line), 0, true
+		case ',':
 			dots = 0
 		case '\n':
-			line, dots = line+1, 0
+			line, dots, inValue = line+1, 0, depth > 0
 		}
 		if depth > maxDepth || dots >= maxDepth {
 			message := fmt.Sprintf("nested more than %d deep", maxDepth)
-			return nil, nil, toml.ParseError{Message: message, Position: toml.Position{Line: line}}
+			return d, toml.ParseError{Message: message, Position: toml.Position{Line: line}}
 		}
 	}
-	values := map[string]any{}
-	meta, err := toml.Decode(text, &values)
-	if err != nil {
-		return nil, nil, err
-	}
-	plainLists(values)
-	return values, meta.Keys(), nil
+	d.values = map[string]any{}
+	meta, err := toml.Decode(text, &d.values)
+	plainLists(d.values)
+	d.keys = meta.Keys()
+	return d, err
 }
 
 // plainLists turns every [[array.of.tables]] into the type that other lists have.
@@ -130,44 +143,53 @@ func plainLists(value any) any {
 
 // where returns the flag or the line that set key, or else the closest table around it.
 func (s *source) where(key toml.Key) string {
+	inFile := len(s.keys) - len(s.flags)
 	for n := len(key); n > 0; n-- {
 		for _, f := range slices.Backward(s.flags) {
 			if hasPrefix(key[:n], f.key) {
 				return f.String()
 			}
 		}
-		i := slices.IndexFunc(s.keys, func(k toml.Key) bool { return hasPrefix(k, key[:n]) })
-		if inFile := len(s.keys) - len(s.flags); i >= inFile {
+		if i := s.find(key[:n]); i >= inFile {
 			return s.flags[i-inFile].String()
-		} else if i >= 0 {
-			return fmt.Sprintf("%s:%d", s.path, s.line(s.keys[i]))
+		} else if i >= 0 && i < len(s.lines) {
+			return fmt.Sprintf("%s:%d", s.path, s.lines[i])
 		}
 	}
 	return s.path
 }
 
-// refusal is a value that cannot be decoded.
-type refusal struct{}
-
-func (*refusal) UnmarshalTOML(any) error { return errors.ErrUnsupported }
-
-// line finds a key of the file. The library tells a position only in an error, so line provokes one.
-func (s *source) line(key toml.Key) int {
-	var table map[string]toml.Primitive
-	meta, _ := toml.Decode(s.text, &table) // it has been parsed before
-	line := 1
-	for _, name := range key {
-		value, ok := table[name]
-		if !ok {
-			break // inside a list, whose own line stands for its entries
+// find returns the position in s.keys of the first key that starts with the given one, or -1.
+// The parser lists the keys of a list's entries as if they were the list's own, so those of earlier entries are passed over.
+func (s *source) find(key toml.Key) int {
+	earlier := 0
+	for n := range key {
+		list, _ := lookup(s.values, key[:n]).([]any)
+		if i := entryIndex(list, key[n]); i >= 0 {
+			inner := key[n+1:]
+			if len(inner) == 0 {
+				inner = toml.Key{protocol.KindKey}
+			}
+			if lookup(list[i], inner) == nil {
+				return -1
+			}
+			for _, entry := range list[:i] {
+				if lookup(entry, inner) != nil {
+					earlier++
+				}
+			}
+			key = slices.Concat(key[:n], inner)
+			break
 		}
-		if at, ok := errors.AsType[toml.ParseError](meta.PrimitiveDecode(value, &refusal{})); ok && at.Position.Line > 0 {
-			line = at.Position.Line
-		}
-		table = nil
-		_ = meta.PrimitiveDecode(value, &table) // anything but a table leaves it empty
 	}
-	return line
+	for i, k := range s.keys {
+		if hasPrefix(k, key) {
+			if earlier--; earlier < 0 {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
 // order gives the rank in the file of every key and every table.

@@ -180,20 +180,3 @@ func matches(rule map[string]any, get func(key string) any) bool {
 	}
 	return true
 }
-
-// overlay returns table with value under key. Where both are tables they are merged. The arguments stay as they are.
-func overlay(table map[string]any, key []string, value any) map[string]any {
-	result := make(map[string]any, len(table)+1)
-	maps.Copy(result, table)
-	inner, _ := table[key[0]].(map[string]any)
-	if len(key) > 1 {
-		value = overlay(inner, key[1:], value)
-	} else if entries, ok := value.(map[string]any); ok && inner != nil {
-		for name, entry := range entries {
-			inner = overlay(inner, []string{name}, entry)
-		}
-		value = inner
-	}
-	result[key[0]] = value
-	return result
-}

@@ -55,6 +55,15 @@ func (t Table) Int(key string) int64 {
 	return n
 }
 
+// Number returns the number under key, whole or not.
+func (t Table) Number(key string) (_ float64, ok bool) {
+	if whole, ok := t.Get(key).(int64); ok {
+		return float64(whole), true
+	}
+	x, ok := t.Get(key).(float64)
+	return x, ok
+}
+
 // List returns the list under key. Any other value is a list of one.
 func (t Table) List(key string) []any { return asList(t.Get(key)) }
 
@@ -82,6 +91,28 @@ func (t Table) Sub(key string) Table { return t.sub(parts(key)...) }
 func (t Table) sub(path ...string) Table {
 	values, _ := lookup(t.Values, path).(map[string]any)
 	return Table{values, t.source, func(key []string) toml.Key { return t.origin(slices.Concat(path, key)) }}
+}
+
+// Entry is a table that names a component by its kind.
+type Entry struct {
+	Table
+	Key string // in the table around it: "loss", or "loss.smrt" within a list
+}
+
+// Entries returns the tables that key gives: one, or a list of them, in which a name is short for { kind = NAME }.
+func (t Table) Entries(key string) ([]Entry, error) {
+	list, isList := t.Get(key).([]any)
+	var entries []Entry
+	for i, value := range t.List(key) {
+		path := key
+		if isList {
+			path += "." + entryName(list, i)
+		}
+		if entries = append(entries, Entry{t.Sub(path).With(Expanded(value)), path}); entries[i].Values == nil {
+			return nil, t.Errorf(path, "want a name, or a table with a kind, not %s", protocol.Format(value))
+		}
+	}
+	return entries, nil
 }
 
 // With returns a table that holds other values but stands at the same place, such as an entry of a list.

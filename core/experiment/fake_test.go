@@ -59,7 +59,9 @@ func (f *fake) Plan(_ context.Context, r protocol.PlanRequest) (protocol.Plan, e
 	}
 	decode := protocol.Step{Operation: "decode", Options: protocol.Values{}, Inputs: []string{protocol.Model, protocol.Test}}
 	if r.Kind == protocol.Engine {
-		f.referents = r.Referents
+		if f.referents = r.Referents; !slices.Contains(r.Inputs, protocol.Train) {
+			return protocol.Plan{}, &protocol.OptionError{Reason: "needs train"}
+		}
 	}
 	for key, value := range r.Options {
 		switch {

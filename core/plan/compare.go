@@ -111,9 +111,10 @@ func (b *builder) compare(s *System, test *Test, score *Score, baselines []*Syst
 func (b *builder) baselineTrain(name string, baselines []*System, output Artifact) (train input, known bool) {
 	var sources, targets []Artifact
 	for _, baseline := range baselines {
-		if train, known = baseline.use.inputs[protocol.Train]; !known {
+		if baseline.train == nil {
 			return train, false
 		}
+		train = baseline.train.facing(baseline.Languages())
 		sources, targets = append(sources, train.source), append(targets, train.target)
 	}
 	if output.among != nil {

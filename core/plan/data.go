@@ -16,6 +16,7 @@ type dataset struct {
 	sides      []Artifact
 	references []Artifact // further versions of the last side
 	lines      func() int // valid once the texts are read; nil if only running a plugin can tell
+	labels     Artifact   // of a noisy corpus, for the report alone
 }
 
 // Export is a corpus that is to be published.
@@ -32,7 +33,7 @@ type ExportedFile struct {
 
 var (
 	origins    = []string{"prefix", "files", "file", "dataset", "from"}
-	operations = []string{"noise", "filter", "head", "sample", "split", "translate"}
+	operations = []string{"noise", "filter", "head", "skip", "sample", "split", "translate", "copy"}
 	boolean    = config.Type{Want: "true or false", Accepts: func(v any) bool { _, ok := v.(bool); return ok }}
 	columns    = config.Type{Want: "a column's name or its number, counted from 1, for each language", Accepts: func(v any) bool {
 		list, isList := v.([]any)
@@ -41,13 +42,15 @@ var (
 		}
 		return !slices.ContainsFunc(list, func(c any) bool { return !config.Text.Accepts(c) && !config.Natural.Accepts(c) })
 	}}
+	kindOrTable = config.Type{Want: "a name, or a table with a kind", Accepts: func(v any) bool { return config.Expanded(v) != nil }}
 
 	dataKeys = config.Schema{
 		"prefix": config.Text, "files": config.Texts, "file": config.Text, "dataset": config.Text, "from": config.Texts,
 		"references": config.Texts, "format": config.Text, "columns": columns, "header": boolean, "export": boolean,
 		"languages": config.Texts, "source": language, "target": language, "seed": config.Natural,
-		"noise": config.Subtable, "filter": config.Subtable, "translate": config.Subtable,
-		"head": amount, "sample": amount, "split": config.Subtable, "sweep": config.Any,
+		"noise": config.Subtable, "filter": kindOrTable, "translate": config.Subtable,
+		"copy": language, "swap": boolean, "without": config.Texts, "tag": oneLine, "tag_language": language, "repeat": repetition,
+		"head": amount, "skip": amount, "sample": amount, "split": config.Subtable, "sweep": config.Any,
 	}
 )
 
@@ -55,8 +58,11 @@ func (b *builder) linkData(table config.Table) ([]config.Ref, error) {
 	if err := checkData(table); err != nil {
 		return nil, err
 	}
-	refs := mentions(table, "", "from", config.Data)
-	for _, kind := range []protocol.Kind{protocol.Noise, filter} {
+	var refs []config.Ref
+	for _, key := range []string{"from", "without", "repeat"} {
+		refs = append(refs, mentions(table, "", key, config.Data)...)
+	}
+	for _, kind := range []protocol.Kind{protocol.Noise, protocol.Filter} {
 		if table.Has(string(kind)) {
 			component, options, err := b.rewriter(table, kind)
 			if err != nil {
@@ -66,7 +72,7 @@ func (b *builder) linkData(table config.Table) ([]config.Ref, error) {
 		}
 	}
 	if table.Has("translate") {
-		if err := table.Sub("translate").Check(config.Schema{"system": config.Text, "decode": config.Subtable}); err != nil {
+		if err := table.Sub("translate").Check(translateKeys); err != nil {
 			return nil, err
 		} else if !table.Has("translate.system") {
 			return nil, table.Errorf("translate", "needs system, the name of a system")
@@ -96,6 +102,8 @@ func checkData(table config.Table) error {
 		return table.Errorf(origin[0], "the list is empty")
 	case len(operation) > 1:
 		return table.Errorf(operation[1], "a corpus takes one operation, and this one has %s too; chain two corpora with from", operation[0])
+	case table.Has("tag_language") && !table.Has("tag"):
+		return table.Errorf("tag_language", "has no effect without tag")
 	case table.Has("from") && table.Has("references"):
 		return table.Errorf("references", "a derived corpus cannot add references")
 	}
@@ -160,6 +168,7 @@ func (b *builder) parts(v *config.Variant) (map[string]*dataset, error) {
 		return nil, err
 	}
 	var d *dataset
+	var parts map[string]*dataset
 	if v.Has("from") {
 		d, err = b.concatenate(v, v.Table, "from", codes)
 	} else {
@@ -168,21 +177,32 @@ func (b *builder) parts(v *config.Variant) (map[string]*dataset, error) {
 	switch {
 	case err != nil:
 	case v.Has("split"):
-		b.corpora[v], err = b.split(v, d)
-		return b.corpora[v], err
+		parts, err = b.split(v, d)
+	case v.Has("skip"):
+		d = b.subset(v, "skip", d)
+	case v.Has("copy"):
+		d, err = copied(v, d)
 	case v.Has("head"):
 		d = b.subset(v, "head", d)
 	case v.Has("sample"):
 		d = b.subset(v, "sample", d)
 	case v.Has("noise"):
-		d, err = b.rewrite(v, protocol.Noise, d)
+		d, err = b.noise(v, d)
 	case v.Has("filter"):
-		d, err = b.rewrite(v, filter, d)
+		d, err = b.filter(v, d)
 	case v.Has("translate"):
 		d, err = b.translate(v, d)
 	}
-	b.corpora[v] = map[string]*dataset{"": d}
-	return b.corpora[v], err
+	if parts == nil {
+		parts = map[string]*dataset{"": d}
+	}
+	for _, name := range slices.Sorted(maps.Keys(parts)) {
+		if err == nil {
+			parts[name], err = b.reshape(v, parts[name])
+		}
+	}
+	b.corpora[v] = parts
+	return parts, err
 }
 
 // dataset returns the corpus that a variant's table names under key.
@@ -203,7 +223,7 @@ func (b *builder) dataset(v *config.Variant, table config.Table, key, name strin
 
 // matching returns the sides in the given languages, in that order.
 func (d *dataset) matching(codes []string) (*dataset, error) {
-	m := &dataset{languages: codes, lines: d.lines}
+	m := &dataset{languages: codes, lines: d.lines, labels: d.labels}
 	left := slices.Clone(d.languages)
 	for _, code := range codes {
 		i := slices.Index(left, code)

@@ -57,7 +57,15 @@ func (d *dataset) madeBy(step *Step) *dataset {
 // concatenate joins the corpora that a table names under key. It keeps the sides in the given
 // languages, by default those of the first corpus, and as many references as every corpus has.
 func (b *builder) concatenate(v *config.Variant, table config.Table, key string, codes []string) (*dataset, error) {
-	var pieces []*dataset
+	pieces, err := b.pieces(v, table, key, codes)
+	if err != nil {
+		return nil, err
+	}
+	return b.join(fmt.Sprintf("%s: join %s", v, strings.Join(table.Texts(key), ", ")), pieces), nil
+}
+
+// pieces returns what concatenate joins.
+func (b *builder) pieces(v *config.Variant, table config.Table, key string, codes []string) (pieces []*dataset, _ error) {
 	for _, name := range table.Texts(key) {
 		d, err := b.dataset(v, table, key, name)
 		if err != nil {
@@ -71,8 +79,12 @@ func (b *builder) concatenate(v *config.Variant, table config.Table, key string,
 		}
 		pieces = append(pieces, d)
 	}
+	return pieces, nil
+}
+
+func (b *builder) join(name string, pieces []*dataset) *dataset {
 	if len(pieces) == 1 {
-		return pieces[0], nil
+		return pieces[0]
 	}
 	shape := slices.MinFunc(pieces, func(a, b *dataset) int { return len(a.references) - len(b.references) })
 	inputs := map[string]input{}
@@ -83,7 +95,7 @@ func (b *builder) concatenate(v *config.Variant, table config.Table, key string,
 		}
 		inputs[column(i)] = in
 	}
-	joined := shape.madeBy(b.hostStep(fmt.Sprintf("%s: join %s", v, strings.Join(table.Texts(key), ", ")), "concatenate", nil, inputs, concatenate))
+	joined := shape.madeBy(b.hostStep(name, "concatenate", nil, inputs, concatenate))
 	if !slices.ContainsFunc(pieces, func(d *dataset) bool { return d.lines == nil }) {
 		joined.lines = sync.OnceValue(func() (total int) {
 			for _, piece := range pieces {
@@ -92,7 +104,7 @@ func (b *builder) concatenate(v *config.Variant, table config.Table, key string,
 			return min(total, math.MaxInt32)
 		})
 	}
-	return joined, nil
+	return joined
 }
 
 func concatenate(ctx context.Context, task protocol.Task, _ protocol.Monitor) error {
@@ -139,13 +151,9 @@ func (e excerpt) bounds(total int) (start, end int, err error) {
 }
 
 func (b *builder) excerpt(v *config.Variant, name string, from *dataset, e excerpt) *dataset {
-	inputs := map[string]input{}
-	for i, text := range from.columns() {
-		inputs[column(i)] = input{path: text}
-	}
 	// Format tells 1 line from the share 1.0, which JSON does not.
 	options := protocol.Values{"shuffled": e.shuffled, "seed": e.seed, "skip": protocol.Format(e.skip), "take": protocol.Format(e.take)}
-	d := from.madeBy(b.hostStep(fmt.Sprintf("%s: %s", v, name), "excerpt", options, inputs, e.run))
+	d := from.madeBy(b.hostStep(fmt.Sprintf("%s: %s", v, name), "excerpt", options, from.inputs(), e.run))
 	if from.lines != nil {
 		d.lines = sync.OnceValue(func() int {
 			start, end, _ := e.bounds(from.lines())
@@ -164,7 +172,7 @@ func (e excerpt) run(ctx context.Context, task protocol.Task, monitor protocol.M
 	if err != nil {
 		return err
 	}
-	if !e.shuffled && count(e.take, total) > total {
+	if !e.shuffled && e.take != nil && count(e.take, total) > total {
 		monitor.Log.Warn("the corpus is shorter than its head, and is kept whole", "lines", total)
 	}
 	rank := func(line int) int { return line }
@@ -172,32 +180,19 @@ func (e excerpt) run(ctx context.Context, task protocol.Task, monitor protocol.M
 		ranks := rand.New(rand.NewPCG(uint64(e.seed), 0)).Perm(total)
 		rank = func(line int) int { return ranks[line] }
 	}
-	for name, in := range task.Inputs {
-		kept := func(emit func([]byte) error) error {
-			line := -1
-			return fileLines(in.Path)(func(text []byte) error {
-				if line++; rank(line) < start || rank(line) >= end {
-					return nil
-				}
-				return emit(text)
-			})
-		}
-		err := writeFile(filepath.Join(task.Dir, name), func(out io.Writer) error {
-			_, err := copyLines(ctx, out, kept)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return writeColumns(ctx, task, func(text lines) lines {
+		return only(text, func(line int) bool { return start <= rank(line) && rank(line) < end })
+	})
 }
 
-// subset plans a head or a sample.
+// subset plans a head, a skip or a sample.
 func (b *builder) subset(v *config.Variant, key string, from *dataset) *dataset {
 	e := excerpt{take: v.Get(key)}
-	if key == "sample" {
+	switch key {
+	case "sample":
 		e.shuffled, e.seed = true, seed(v)
+	case "skip":
+		e = excerpt{skip: []any{e.take}}
 	}
 	b.checkSize(v, key, from, e)
 	return b.excerpt(v, key, from, e)

@@ -154,13 +154,12 @@ func (b *builder) metric(s *System, key string, entry any) (*use, error) {
 		return nil, table.Errorf(refs[0].Key, "a metric cannot name a corpus or a system")
 	}
 	// A metric keeps its own seed, so that intervals and p-values are comparable between experiments.
-	options, err := metric.resolve(table.Without("kind"), nil, "kind")
-	if err != nil {
+	u := &use{component: metric, table: table, languages: s.Languages(), inputs: map[string]input{}}
+	if err := u.configure(nil, protocol.KindKey); err != nil {
 		return nil, err
 	}
-	u := &use{component: metric, table: table, languages: s.Languages(), options: options, inputs: map[string]input{}}
-	if train, ok := s.use.inputs[protocol.Train]; ok {
-		u.inputs[protocol.Train] = train
+	if s.train != nil {
+		u.inputs[protocol.Train] = s.train.facing(u.languages)
 	}
 	return u, b.linkFiles(u)
 }

@@ -17,8 +17,7 @@ import (
 )
 
 // modelFolder returns the model in the folder that a table names under key.
-func (b *builder) modelFolder(table config.Table, key string) (Artifact, protocol.Referent, error) {
-	name := table.Texts(key)[0]
+func (b *builder) modelFolder(table config.Table, key, name string) (Artifact, protocol.Referent, error) {
 	dir := b.config.Resolve(name)
 	m, err := manifest.Read(dir)
 	if errors.Is(err, fs.ErrNotExist) {

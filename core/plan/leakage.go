@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -63,6 +64,7 @@ func (l *lineage) inputs(inputs map[string]input) {
 		switch in := inputs[name]; {
 		case !in.path.absent():
 			l.model(in.path)
+		case strings.HasPrefix(name, protocol.Train+".") && !inputs[protocol.Train].source.absent(): // a part of it
 		case name == protocol.Dev:
 			l.devs = append(l.devs, in)
 		default:
@@ -106,7 +108,11 @@ func (l *lineage) derived(a Artifact) {
 		l.model(a)
 	case a.step != nil && !l.seen[a.step]:
 		l.seen[a.step] = true
-		a.step.render(func(in Artifact) string { l.derived(in); return "" })
+		for _, name := range slices.Sorted(maps.Keys(a.step.inputs)) {
+			if name != otherInput {
+				a.step.inputs[name].render(func(in Artifact) string { l.derived(in); return "" })
+			}
+		}
 	}
 }
 

@@ -51,6 +51,35 @@ func writeFile(path string, write func(io.Writer) error) error {
 	return errors.Join(write(file), file.Close())
 }
 
+func writeLines(ctx context.Context, path string, text lines) error {
+	return writeFile(path, func(out io.Writer) error {
+		_, err := copyLines(ctx, out, text)
+		return err
+	})
+}
+
+// only gives the lines of a text that keep wants, which counts them from 0.
+func only(text lines, keep func(line int) bool) lines {
+	return func(emit func([]byte) error) error {
+		line := -1
+		return text(func(text []byte) error {
+			if line++; !keep(line) {
+				return nil
+			}
+			return emit(text)
+		})
+	}
+}
+
+// notEmpty returns an error that says why, if a side of a corpus has no line.
+func notEmpty(path, why string) error {
+	info, err := os.Stat(path)
+	if err == nil && info.Size() == 0 {
+		return errors.New("the corpus is empty: " + why)
+	}
+	return err
+}
+
 // sameLength checks that two files are valid text, with the same number of lines and at least one.
 func sameLength(a, b string) error {
 	empty := true

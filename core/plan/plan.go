@@ -24,6 +24,7 @@ type Plan struct {
 	Systems    []*System // in the order of the config
 	Selections []*Selection
 	Exports    []*Export
+	Filters    []*Filter
 	Inputs     []string // the files that the config names, and the manifests of its model folders
 	Unfetched  []string // in a dry run, the datasets that the cache lacks
 	Notices    []string // what the user should know of the data
@@ -40,8 +41,11 @@ type Step struct {
 
 	recipe recipe
 	inputs map[string]input
+	losses map[string][]protocol.LossUse
 	run    func(context.Context, protocol.Task, protocol.Monitor) error
 	id     string // what it does and where its inputs come from
+
+	filtered string // the corpus, if the step selects the pairs that a filter keeps
 }
 
 // recipe is all of a step's key but its inputs.
@@ -52,7 +56,8 @@ type recipe struct {
 	Languages protocol.Languages
 	Operation string
 	Options   protocol.Values
-	Model     bool // the result is a model folder
+	Losses    map[string][]protocol.LossUse `json:",omitempty"`
+	Model     bool                          // the result is a model folder
 }
 
 // Artifact is a file or a folder that steps read: a user's text, or a step's result.
@@ -177,6 +182,7 @@ func Build(ctx context.Context, cfg *config.Config, options Options) (*Plan, err
 		return nil, err
 	}
 	b.collect()
+	b.plan.Filters = slices.DeleteFunc(b.plan.Filters, func(f *Filter) bool { return f.Summary.step.Index < 0 })
 	return &b.plan, nil
 }
 
@@ -217,6 +223,7 @@ func (b *builder) add(step *Step) *Step {
 		return twin
 	}
 	step.Index = -1
+	step.refuseEmptied()
 	b.steps[step.id] = step
 	return step
 }

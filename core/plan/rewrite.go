@@ -10,13 +10,14 @@ import (
 	"github.com/tandem-mt/tandem/core/protocol"
 )
 
-// filter is the kind of component that a corpus's filter names. It is applied as a noise is.
-const filter protocol.Kind = "filter"
-
 // rewriter finds a corpus's noise or filter, and its options. A reference option may be a table by
 // kind, such as noise.with, so that one corpus can sweep kinds that draw on different corpora, or on none.
 func (b *builder) rewriter(data config.Table, kind protocol.Kind) (*component, config.Table, error) {
-	table := data.Sub(string(kind))
+	table := data.Sub(string(kind)).With(config.Expanded(data.Get(string(kind))))
+	if kind == protocol.Filter && !table.Has(protocol.KindKey) {
+		table = table.Without()
+		table.Values[protocol.KindKey] = defaultFilter
+	}
 	found, err := b.catalog.find(kind, table, "kind")
 	if err != nil {
 		return nil, table, err
@@ -71,8 +72,8 @@ func (b *builder) checkNames(table config.Table, key string) error {
 	return nil
 }
 
-// rewrite derives a corpus through a plugin's noise or filter.
-func (b *builder) rewrite(v *config.Variant, kind protocol.Kind, from *dataset) (*dataset, error) {
+// rewriterUse applies a corpus's noise or filter to from, which it gets as the input of the given name.
+func (b *builder) rewriterUse(v *config.Variant, kind protocol.Kind, name string, from *dataset, hostKeys ...string) (*use, error) {
 	component, table, err := b.rewriter(v.Table, kind)
 	if err != nil {
 		return nil, err
@@ -80,14 +81,22 @@ func (b *builder) rewrite(v *config.Variant, kind protocol.Kind, from *dataset) 
 		return nil, table.Errorf("", "needs a corpus with two sides")
 	}
 	u := &use{component: component, table: table, languages: protocol.Languages{Source: from.languages[0], Target: from.languages[1]}}
-	u.inputs = map[string]input{protocol.Clean: {source: from.sides[0], target: from.sides[1], languages: u.languages}}
-	if u.options, err = component.resolve(table, seed(v), "kind"); err != nil {
-		return nil, err
-	} else if err := b.linkOptions(v, u); err != nil {
+	u.inputs = map[string]input{name: {source: from.sides[0], target: from.sides[1], languages: u.languages}}
+	if err := u.configure(seed(v), append(hostKeys, protocol.KindKey)...); err != nil {
 		return nil, err
 	}
-	step, err := b.apply(u, func(string) string { return fmt.Sprintf("%s: %s", v, kind) }, func(task protocol.Task) error {
+	return u, b.linkOptions(v, u)
+}
+
+// noise derives a corpus with noisy pairs added.
+func (b *builder) noise(v *config.Variant, from *dataset) (*dataset, error) {
+	u, err := b.rewriterUse(v, protocol.Noise, protocol.Clean, from)
+	if err != nil {
+		return nil, err
+	}
+	step, err := b.apply(u, func(string) string { return fmt.Sprintf("%s: noise", v) }, func(task protocol.Task) error {
 		return sameLength(filepath.Join(task.Dir, protocol.SourceFile), filepath.Join(task.Dir, protocol.TargetFile))
 	})
-	return &dataset{languages: from.languages, sides: []Artifact{{step: step, file: protocol.SourceFile}, {step: step, file: protocol.TargetFile}}}, err
+	return &dataset{languages: from.languages, labels: Artifact{step: step, file: protocol.LabelsFile},
+		sides: []Artifact{{step: step, file: protocol.SourceFile}, {step: step, file: protocol.TargetFile}}}, err
 }

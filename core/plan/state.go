@@ -62,7 +62,7 @@ func (s *State) Key(step *Step) string {
 // Task returns the task of a ready step, less its folder and its threads.
 func (s *State) Task(step *Step) protocol.Task {
 	r := step.recipe
-	return protocol.Task{Kind: r.Kind, Component: r.Component, Languages: r.Languages, Operation: r.Operation, Options: r.Options,
+	return protocol.Task{Kind: r.Kind, Component: r.Component, Languages: r.Languages, Operation: r.Operation, Options: r.Options, Losses: step.losses,
 		Inputs: step.render(func(a Artifact) string { return s.Locate(a).Path })}
 }
 

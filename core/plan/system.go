@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tandem-mt/tandem/core/config"
 	"github.com/tandem-mt/tandem/core/manifest"
@@ -19,7 +21,8 @@ type System struct {
 	Tests      []*Test
 	DevLeakage Leakage
 
-	use *use
+	use   *use
+	train *dataset // its own, or else that of the systems that it is made of; nil if unknown
 }
 
 // Engine returns the name of the system's engine.
@@ -65,7 +68,8 @@ func (b *builder) linkSystem(table config.Table) ([]config.Ref, error) {
 	for _, key := range []string{"train", "dev", "test"} {
 		refs = append(refs, mentions(table, "", key, config.Data)...)
 	}
-	return append(refs, engine.references(options, "")...), table.Without(options.Keys()...).Check(systemKeys)
+	losses, err := b.lossReferences(engine, options)
+	return slices.Concat(refs, engine.references(options, ""), losses), cmp.Or(table.Without(options.Keys()...).Check(systemKeys), err)
 }
 
 // system plans the training of a variant.
@@ -79,32 +83,21 @@ func (b *builder) system(v *config.Variant) (*System, error) {
 	}
 	u := &use{component: engine, table: v.Table, languages: protocol.Languages{Source: v.Text("source"), Target: v.Text("target")},
 		inputs: map[string]input{}}
-	if u.options, err = engine.resolve(v.Without(systemKeyNames...), seed(v), systemKeyNames...); err != nil {
+	if err := u.configure(seed(v), systemKeyNames...); err != nil {
 		return nil, err
 	} else if !v.Has("source") || !v.Has("target") {
 		return nil, v.Errorf("", "needs source and target, here or at the top of the file")
 	} else if err := b.linkOptions(v, u); err != nil {
 		return nil, err
+	} else if err := b.linkLosses(v, u); err != nil {
+		return nil, err
 	}
 	s := &System{Variant: v, use: u}
-	for _, key := range []string{protocol.Train, protocol.Dev} {
-		if len(v.Texts(key)) == 0 {
-			continue
-		}
-		d, err := b.concatenate(v, v.Table, key, []string{u.languages.Source, u.languages.Target})
-		if err != nil {
-			return nil, err
-		}
-		if key == protocol.Train {
-			d.references = nil
-		}
-		u.inputs[key] = d.facing(u.languages)
-	}
-	if s.isFiles() {
+	if err := b.linkCorpora(s); err != nil {
+		return nil, err
+	} else if s.isFiles() {
 		b.systems[v] = s
 		return s, nil
-	} else if _, trains := u.inputs[protocol.Train]; !trains && len(u.linked) == 0 {
-		return nil, v.Errorf("", "needs train, the name of a corpus")
 	}
 	last, err := b.apply(u, func(step string) string { return fmt.Sprintf("%s: %s", v, step) }, func(task protocol.Task) error {
 		return manifest.Write(task.Dir, manifest.Manifest{Engine: task.Component, Source: task.Languages.Source, Target: task.Languages.Target})
@@ -115,6 +108,65 @@ func (b *builder) system(v *config.Variant) (*System, error) {
 	s.Model = Artifact{step: last}
 	b.systems[v] = s
 	return s, nil
+}
+
+// linkCorpora offers a system's engine its dev set, its training corpus and the parts of that.
+func (b *builder) linkCorpora(s *System) error {
+	v, u := s.Variant, s.use
+	for _, key := range []string{protocol.Train, protocol.Dev} {
+		pieces, err := b.pieces(v, v.Table, key, []string{u.languages.Source, u.languages.Target})
+		if err != nil {
+			return err
+		} else if pieces == nil {
+			continue
+		}
+		for i, piece := range pieces {
+			if key == protocol.Train {
+				if piece.references = nil; len(pieces) > 1 {
+					u.inputs[protocol.Item(key, i)] = piece.facing(u.languages)
+				}
+			}
+		}
+		whole := b.join(fmt.Sprintf("%s: join %s", v, strings.Join(v.Texts(key), ", ")), pieces)
+		if u.inputs[key] = whole.facing(u.languages); key == protocol.Train {
+			s.train = whole
+		}
+	}
+	if s.train == nil {
+		s.train = b.inheritedTrain(s)
+	}
+	return nil
+}
+
+// inheritedTrain joins the training corpora of the systems that a system without one names, if all are known.
+func (b *builder) inheritedTrain(s *System) *dataset {
+	var pieces []*dataset
+	for _, parent := range s.use.parents {
+		if parent == nil {
+			return nil
+		}
+		var sides [2][]Artifact
+		for _, candidate := range parent.Candidates {
+			if candidate.train == nil || candidate.Languages() != s.Languages() {
+				return nil
+			}
+			sides[0], sides[1] = append(sides[0], candidate.train.sides[0]), append(sides[1], candidate.train.sides[1])
+		}
+		d := &dataset{languages: parent.Candidates[0].train.languages}
+		for _, side := range sides {
+			if slices.ContainsFunc(side, func(a Artifact) bool { return a.id() != side[0].id() }) {
+				side[0] = b.choose(fmt.Sprintf("%s: select its corpus", parent.Choice), parent.Scores, slices.Clone(side))
+			}
+			d.sides = append(d.sides, side[0])
+		}
+		if !slices.ContainsFunc(pieces, func(p *dataset) bool { return p.sides[0].id()+p.sides[1].id() == d.sides[0].id()+d.sides[1].id() }) {
+			pieces = append(pieces, d)
+		}
+	}
+	if pieces == nil {
+		return nil
+	}
+	return b.join(fmt.Sprintf("%s: join its systems' corpora", s.Variant), pieces)
 }
 
 // decode plans the translation of a text with a model, searching as the use of an engine says.
@@ -143,58 +195,4 @@ func (b *builder) translator(choice *config.Choice, table config.Table, key stri
 		return nil, table.Errorf(key, "%s has no model: it only scores existing outputs", choice.Item)
 	}
 	return selection, err
-}
-
-// translate derives a corpus from a text and a system's translation of it.
-func (b *builder) translate(v *config.Variant, from *dataset) (*dataset, error) {
-	table := v.Sub("translate")
-	choice, _ := v.Link(config.System, table.Text("system"))
-	selection, err := b.translator(choice, table, "system")
-	if err != nil {
-		return nil, err
-	}
-	languages := selection.Candidates[0].Languages()
-	source, err := from.matching([]string{languages.Source})
-	if err != nil {
-		return nil, table.Errorf("system", "%s translates %s, but the corpus %v", choice, languages.Source, err)
-	}
-	uses := make([]*use, len(selection.Candidates))
-	searches := map[string]bool{}
-	for i, candidate := range selection.Candidates {
-		u := *candidate.use
-		search := table.Without("system")
-		given := search.Flat()
-		for key, value := range u.options {
-			if _, overridden := given[key]; !overridden {
-				given[key] = value
-			}
-		}
-		u.table = search.With(given)
-		if u.options, err = u.resolve(u.table, nil); err != nil {
-			return nil, err
-		} else if err := b.linkFiles(&u); err != nil {
-			return nil, err
-		}
-		plan, err := b.ask(&u)
-		if err != nil {
-			return nil, err
-		}
-		uses[i], searches[fmt.Sprint(u.Name, plan.Decode, len(u.linked)*i)] = &u, true
-	}
-	name := fmt.Sprintf("%s: translate with %s", v, choice)
-	outputs := make([]Artifact, len(uses))
-	for i, u := range uses {
-		model := selection.Candidates[i].Model
-		if len(searches) == 1 { // the candidates search alike, so only the winner has to translate
-			model = selection.Model
-		}
-		if outputs[i], err = b.decode(name, u, model, source.sides[0]); err != nil {
-			return nil, err
-		}
-	}
-	output := outputs[0]
-	if len(searches) > 1 {
-		output = b.choose(fmt.Sprintf("%s: select", v), selection.Scores, outputs)
-	}
-	return &dataset{languages: []string{languages.Source, languages.Target}, sides: []Artifact{source.sides[0], output}, lines: from.lines}, nil
 }

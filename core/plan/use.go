@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -17,15 +18,40 @@ type use struct {
 	table     config.Table // for errors
 	languages protocol.Languages
 	options   protocol.Values
+	given     []string // the options that the config sets
+	losses    map[string][]protocol.LossUse
 	inputs    map[string]input // what the host supplies
 	linked    map[string]input // by reference options
 	referents map[string]protocol.Referent
+	parents   []*Selection // the systems that its options name; nil stands for a model folder
+}
+
+// configure checks and completes the options in the use's table, which may also hold the given keys of the host.
+func (u *use) configure(seed any, hostKeys ...string) (err error) {
+	own := u.table.Without(slices.Concat(hostKeys, u.lossKeys())...)
+	for key := range own.Flat() {
+		if _, known := u.Option(key); known {
+			u.given = append(u.given, key)
+		}
+	}
+	for _, key := range u.lossKeys() {
+		if u.table.Has(key) {
+			u.given = append(u.given, key)
+		}
+	}
+	slices.Sort(u.given)
+	u.options, err = u.resolve(own, seed, hostKeys...)
+	return err
+}
+
+func (u *use) request() protocol.PlanRequest {
+	return protocol.PlanRequest{Kind: u.Kind, Component: u.Name, Languages: u.languages, Options: u.options, Given: u.given,
+		Losses: u.losses, Inputs: slices.Sorted(maps.Keys(u.inputs)), Referents: u.referents}
 }
 
 // ask returns the plugin's plan.
 func (b *builder) ask(u *use) (protocol.Plan, error) {
-	request := protocol.PlanRequest{Kind: u.Kind, Component: u.Name, Languages: u.languages, Options: u.options,
-		Inputs: slices.Sorted(maps.Keys(u.inputs)), Referents: u.referents}
+	request := u.request()
 	id := store.Hash(request)
 	plan, known := b.catalog.plans[id]
 	if known {
@@ -33,7 +59,7 @@ func (b *builder) ask(u *use) (protocol.Plan, error) {
 	}
 	plan, err := u.service.Plan(b.ctx, request)
 	if err != nil {
-		return plan, locate(u.table, err)
+		return plan, u.locate(err)
 	} else if len(plan.Steps) == 0 {
 		return plan, fmt.Errorf("plugin %s planned no step for the %s %s", u.plugin.Name, u.Kind, u.Name)
 	}
@@ -77,6 +103,13 @@ func (u *use) step(name string, planned protocol.Step, available map[string]inpu
 		}
 		step.inputs[key] = in
 	}
+	for _, key := range planned.Losses {
+		if step.losses == nil {
+			step.losses = map[string][]protocol.LossUse{}
+		}
+		step.losses[key] = u.losses[key]
+	}
+	step.recipe.Losses = keyed(step.losses)
 	step.run = func(ctx context.Context, task protocol.Task, monitor protocol.Monitor) error {
 		service, stop, err := plugin.Start(ctx)
 		if err != nil {
@@ -101,43 +134,59 @@ func (s *Step) then(plugin Plugin, finish func(protocol.Task) error) {
 	}
 }
 
+// named yields the name of each input that an option stands for, with what the config calls it.
+func (u *use) named(option protocol.Option) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		value := u.options[option.Key]
+		for i, input := range option.Inputs(value) {
+			name, _ := value.(string)
+			if option.List {
+				name, _ = value.([]any)[i].(string)
+			}
+			if !yield(input, name) {
+				return
+			}
+		}
+	}
+}
+
 // linkOptions turns the reference options that are set into inputs.
 func (b *builder) linkOptions(v *config.Variant, u *use) (err error) {
 	u.linked, u.referents = map[string]input{}, map[string]protocol.Referent{}
 	for _, option := range u.Options {
-		names := u.table.Texts(option.Key)
-		switch {
-		case option.Type != protocol.Corpus && option.Type != protocol.System || len(names) == 0 || slices.Contains(names, ""):
-		case option.Type == protocol.Corpus:
-			var d *dataset
-			if d, err = b.concatenate(v, u.table, option.Key, nil); err == nil {
-				u.linked[option.Key] = d.facing(u.languages)
-				u.referents[option.Key] = protocol.Referent{Languages: u.linked[option.Key].languages}
+		for key, name := range u.named(option) {
+			switch option.Type {
+			case protocol.Corpus:
+				var d *dataset
+				if d, err = b.dataset(v, u.table, option.Key, name); err == nil {
+					u.linked[key] = d.facing(u.languages)
+					u.referents[key] = protocol.Referent{Languages: u.linked[key].languages}
+				}
+			case protocol.System:
+				var model Artifact
+				model, u.referents[key], err = b.model(v, u, option.Key, name)
+				u.linked[key] = input{path: model}
 			}
-		case len(names) > 1:
-			err = u.table.Errorf(option.Key, "want one system")
-		default:
-			var model Artifact
-			model, u.referents[option.Key], err = b.model(v, u.table, option.Key)
-			u.linked[option.Key] = input{path: model}
-		}
-		if err != nil {
-			return err
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return b.linkFiles(u)
 }
 
-// model returns the model that a table names under key: a system's, or else a folder's.
-func (b *builder) model(v *config.Variant, table config.Table, key string) (Artifact, protocol.Referent, error) {
-	choice, _ := v.Link(config.System, table.Texts(key)[0])
+// model returns the model that a use names under key: a system's, or else a folder's.
+func (b *builder) model(v *config.Variant, u *use, key, name string) (Artifact, protocol.Referent, error) {
+	choice, _ := v.Link(config.System, name)
 	if choice == nil {
-		return b.modelFolder(table, key)
+		u.parents = append(u.parents, nil)
+		return b.modelFolder(u.table, key, name)
 	}
-	selection, err := b.translator(choice, table, key)
+	selection, err := b.translator(choice, u.table, key)
 	if err != nil {
 		return Artifact{}, protocol.Referent{}, err
 	}
+	u.parents = append(u.parents, selection)
 	first := selection.Candidates[0]
 	referent := protocol.Referent{Languages: first.Languages(), Engine: first.Engine()}
 	if slices.ContainsFunc(selection.Candidates, func(s *System) bool { return s.Engine() != referent.Engine }) {
@@ -154,14 +203,13 @@ func (b *builder) linkFiles(u *use) error {
 		if option.Type != protocol.File {
 			continue
 		}
-		delete(linked, option.Key)
-		if path, _ := u.options[option.Key].(string); path != "" {
+		for key, path := range u.named(option) {
 			t, err := found(u.table, option.Key, b.config.Resolve(path))
 			if err != nil {
 				return err
 			}
 			t.blame = blamer(u.table, option.Key)
-			linked[option.Key] = input{path: b.text(t)}
+			linked[key] = input{path: b.text(t)}
 		}
 	}
 	u.linked = linked

@@ -17,6 +17,7 @@ type DecodeOptions struct {
 	Beam           int     `toml:"beam" min:"1" max:"1000" help:"hypotheses kept at each step; 1 is greedy search"`
 	LengthPenalty  float64 `toml:"length_penalty" min:"0" max:"10" help:"a hypothesis scores its log-probability divided by its length to this power"`
 	MaxLengthRatio float64 `toml:"max_length_ratio" min:"0" max:"20" help:"a translation ends after this many pieces for each source piece, plus 10"`
+	CopyGuard      bool    `toml:"copy_guard" help:"keep beam search from copying source words that greedy search translates"`
 	Split          string  `toml:"split" choices:"auto,sentences,long" help:"translate every line sentence by sentence, or only long ones; auto does the first for a model trained on single sentences"`
 	Sample         int     `toml:"sample" min:"0" max:"1000" help:"in place of beam search, draw each piece from this many likeliest; 0 turns it off"`
 	Temperature    float64 `toml:"temperature" min:"0.01" max:"100" help:"divides the log-probabilities in sampling"`
@@ -28,7 +29,7 @@ type DecodeOptions struct {
 
 // DefaultDecodeOptions returns the settings of an ordinary beam search.
 func DefaultDecodeOptions() DecodeOptions {
-	return DecodeOptions{Beam: 5, LengthPenalty: 1, MaxLengthRatio: 3, Split: "auto", Temperature: 1, Seed: 1, Precision: "fp32", Kernels: "auto"}
+	return DecodeOptions{Beam: 5, LengthPenalty: 1, MaxLengthRatio: 3, CopyGuard: true, Split: "auto", Temperature: 1, Seed: 1, Precision: "fp32", Kernels: "auto"}
 }
 
 // Check returns a *network.SettingError for a setting that is out of range or that this processor lacks.

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tandem-mt/tandem/nmt/internal/safetensors"
 	"github.com/tandem-mt/tandem/nmt/kernel"
@@ -29,8 +31,14 @@ type Model struct {
 	LongestSource int
 	// SingleSentences is set if few sources in training had several, so that the model would drop some.
 	SingleSentences bool
+	// TrainedOnCopies is set if a fifth of the training pairs had the same text on both sides.
+	TrainedOnCopies bool
+	// Tags, such as "<medical>", opened sources in training. Each part of a split line gets the line's.
+	Tags []string
 	// Members has one network, or those of an ensemble.
 	Members []Member
+	// Shares are the members' weights in an ensemble, which add up to 1. Without them all count alike.
+	Shares []float64
 
 	shortlist *shortlist // nil without one
 }
@@ -50,27 +58,13 @@ func NewMember(a network.Architecture, v Vocabularies, tensors map[string]networ
 	return Member{n, tensors}, err
 }
 
-// Ensemble returns a model that searches with all the given ones, by the mean of their
-// log-probabilities. Their architectures may differ, but not their vocabularies. Its shortlist allows
-// what any of theirs does.
-func Ensemble(first *Model, others ...*Model) (*Model, error) {
-	all := *first
-	all.Members = append([]Member{}, first.Members...)
-	for i, m := range others {
-		if !samePieces(m.Vocabularies.Source, first.Vocabularies.Source) || !samePieces(m.Vocabularies.Target, first.Vocabularies.Target) ||
-			m.Members[0].Start != first.Members[0].Start {
-			return nil, fmt.Errorf("model %d has other vocabularies than the first", i+2)
-		}
-		all.Members, all.LongestSource = append(all.Members, m.Members...), max(all.LongestSource, m.LongestSource)
-		all.SingleSentences, all.shortlist = all.SingleSentences || m.SingleSentences, all.shortlist.union(m.shortlist)
-	}
-	return &all, nil
-}
-
 // bind puts the members on a back end, for sentences of up to length rows.
 func (m *Model) bind(backend kernel.Backend, length int) (members []*network.Bound) {
-	for _, member := range m.Members {
+	for i, member := range m.Members {
 		members = append(members, member.Constant(backend, member.Upload(backend, member.Tensors), length))
+		if m.Shares != nil {
+			members[i].Share = float32(m.Shares[i])
+		}
 	}
 	return members
 }
@@ -80,8 +74,11 @@ type description struct {
 	SourceLanguage  string                 `json:"source_language"`
 	LongestSource   int                    `json:"longest_source"`
 	SingleSentences bool                   `json:"single_sentences"`
+	TrainedOnCopies bool                   `json:"trained_on_copies,omitempty"`
 	Shortlist       bool                   `json:"shortlist"`
+	Tags            []string               `json:"tags,omitempty"`
 	Members         []network.Architecture `json:"members"`
+	Shares          []float64              `json:"shares,omitempty"`
 }
 
 func weightsFile(member int) string {
@@ -97,7 +94,10 @@ func Open(dir string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{SourceLanguage: d.SourceLanguage, LongestSource: d.LongestSource, SingleSentences: d.SingleSentences}
+	m := &Model{
+		SourceLanguage: d.SourceLanguage, LongestSource: d.LongestSource, SingleSentences: d.SingleSentences,
+		TrainedOnCopies: d.TrainedOnCopies, Tags: d.Tags, Shares: d.Shares,
+	}
 	if m.Vocabularies, err = LoadVocabularies(dir); err != nil {
 		return nil, err
 	}
@@ -134,6 +134,8 @@ func readDescription(path string) (d description, err error) {
 		return d, fmt.Errorf("%s: %w", path, err)
 	case d.Format < 1 || d.LongestSource < 1 || d.LongestSource > maxPieces || len(d.Members) == 0:
 		return d, fmt.Errorf("%s: format, longest_source or members is missing or out of range", path)
+	case d.Shares != nil && (len(d.Shares) != len(d.Members) || slices.Min(d.Shares) <= 0 || math.Abs(sum(d.Shares)-1) > 1e-6):
+		return d, fmt.Errorf("%s: shares must be above 0, one for each member, and add up to 1", path)
 	}
 	return d, nil
 }
@@ -142,7 +144,7 @@ func readDescription(path string) (d description, err error) {
 func (m *Model) Save(dir string) (err error) {
 	d := description{
 		Format: modelFormat, SourceLanguage: m.SourceLanguage, LongestSource: m.LongestSource,
-		SingleSentences: m.SingleSentences, Shortlist: m.shortlist != nil,
+		SingleSentences: m.SingleSentences, TrainedOnCopies: m.TrainedOnCopies, Shortlist: m.shortlist != nil, Tags: m.Tags, Shares: m.Shares,
 	}
 	for i, member := range m.Members {
 		d.Members = append(d.Members, member.Architecture)

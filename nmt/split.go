@@ -4,7 +4,9 @@ package nmt
 // on. Such a line is translated in parts.
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -12,23 +14,64 @@ import (
 	"github.com/tandem-mt/tandem/core/text"
 )
 
-// languageTag is how a line names the target language to a multilingual Marian model.
-var languageTag = regexp.MustCompile(`^\s*(>>\S+<<)`)
+var (
+	// languageTag is how a line names the target language to a multilingual Marian model.
+	languageTag = regexp.MustCompile(`^\s*(>>\S+<<)`)
+	// sourceTag is how a line names its domain (Kobus et al., 2017), or says that it is a back-translation (Caswell et al., 2019).
+	sourceTag = regexp.MustCompile(`^\s*(<[^\s<>]+>)(?:\s|$)`)
+)
 
-// singleSentences reports whether under a twentieth of a file's lines hold several sentences.
-func singleSentences(path, language string) (bool, error) {
-	in, err := corpus.Open(path)
-	if err != nil {
-		return false, err
-	}
-	defer in.Close()
-	tokenizer, several := text.NewTokenizer(language), 0
-	for in.Scan() {
-		if len(tokenizer.Sentences(in.Text())) > 1 {
+// learnCorpus notes what the training pairs are like. A tag is one that opens several of them,
+// and not their targets, as markup would. Those of a parent, which may be nil, stay tags.
+func (m *Model) learnCorpus(train corpus.Parallel, parent *Model) error {
+	const leastTagged = 5
+	tokenizer, lines, several, copies, votes := text.NewTokenizer(m.SourceLanguage), 0, 0, 0, map[string]int{}
+	for pair, err := range train.Pairs() {
+		if err != nil {
+			return err
+		}
+		if lines++; len(tokenizer.Sentences(pair.Source)) > 1 {
 			several++
 		}
+		for match := sourceTag.FindStringSubmatch(pair.Source); match != nil; match = sourceTag.FindStringSubmatch(pair.Source) {
+			tag := strings.Clone(match[1])
+			if pair.Source = pair.Source[len(match[0]):]; strings.Contains(pair.Target, tag) {
+				votes[tag]--
+			} else {
+				votes[tag]++
+			}
+		}
+		if pair.Source == pair.Target {
+			copies++
+		}
 	}
-	return 20*several < in.Line(), in.Err()
+	maps.DeleteFunc(votes, func(_ string, n int) bool { return n < leastTagged })
+	m.SingleSentences, m.TrainedOnCopies, m.Tags = 20*several < lines, 5*copies >= lines, slices.Sorted(maps.Keys(votes))
+	if parent != nil {
+		m.Tags = sortedUnion(m.Tags, parent.Tags)
+	}
+	return nil
+}
+
+func sortedUnion(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// CutTags returns the tags that the model knows at the start of a line, each followed by a space, and the rest.
+func (m *Model) CutTags(line string) (tags, rest string) {
+	if match := languageTag.FindStringSubmatch(line); match != nil {
+		if _, known := m.Vocabularies.Source.ID(match[1]); known {
+			tags, line = match[1]+" ", line[len(match[0]):]
+		}
+	}
+	for range len(m.Tags) {
+		match := sourceTag.FindStringSubmatch(line)
+		if match == nil || !slices.Contains(m.Tags, match[1]) {
+			break
+		}
+		tags, line = tags+match[1]+" ", line[len(match[0]):]
+	}
+	return tags, line
 }
 
 // longestPart is the most pieces that are translated at once.
@@ -36,6 +79,7 @@ func (m *Model) longestPart() int { return max(m.LongestSource, 32) }
 
 // part is a line, or some of one.
 type part struct {
+	text       string // without tags
 	source     []int32
 	hypotheses []Hypothesis
 }
@@ -45,11 +89,9 @@ func visible(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.C
 
 // split returns the parts of a line. A blank one has none.
 func (t *Translator) split(line string) (parts []*part) {
-	tag := "" // goes before each part
-	if match := languageTag.FindStringSubmatch(line); match != nil {
-		if _, known := t.model.Vocabularies.Source.ID(match[1]); known {
-			tag, line = match[1]+" ", line[len(match[0]):]
-		}
+	tag, line := t.model.CutTags(line) // goes before each part
+	if len(t.encoder.source(tag)) > t.model.longestPart()/2 {
+		tag, line = "", tag+line // it would leave no room for text
 	}
 	sentences := []string{line}
 	if t.options.Split == "sentences" || t.options.Split == "auto" && t.model.SingleSentences {
@@ -59,7 +101,7 @@ func (t *Translator) split(line string) (parts []*part) {
 	for _, sentence := range sentences {
 		for _, s := range t.tokenizer.Split(sentence, t.model.longestPart(), size) {
 			if source := t.encoder.source(tag + s); len(source) > 0 && strings.ContainsFunc(s, visible) {
-				parts = append(parts, &part{source: source})
+				parts = append(parts, &part{text: s, source: source})
 			}
 		}
 	}

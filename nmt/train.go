@@ -240,7 +240,7 @@ func (t *trainer) finish(ctx context.Context) (err error) {
 		}
 		t.model.Members = append(t.model.Members, Member{t.network, t.network.Split(weights)})
 	}
-	if t.model.SingleSentences, err = singleSentences(t.Train.Source, t.SourceLanguage); err != nil {
+	if err = t.model.learnCorpus(t.Train, t.Parent); err != nil {
 		return err
 	}
 	if t.Options.Shortlist {

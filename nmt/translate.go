@@ -125,16 +125,17 @@ func (t *Translator) search(ctx context.Context, worker int, parts []*part, opti
 		}
 		t.decoders[worker] = d
 	}
-	var sources [][]int32
-	for _, p := range parts {
-		sources = append(sources, p.source)
-	}
+	sources := sourcesOf(parts)
+	guarded := t.options.CopyGuard && t.options.Sample == 0 && options.Size > 1
 	var results [][]search.Result
 	var err error
 	if o := t.options; o.Sample > 0 {
 		results, err = search.Sample(ctx, t.decoders[worker], sources, options, search.Sampling{TopK: o.Sample, Temperature: o.Temperature, Seed: uint64(o.Seed)})
 	} else {
 		results, err = search.Beam(ctx, t.decoders[worker], sources, options)
+		if err == nil && guarded {
+			err = t.guard(ctx, t.decoders[worker], parts, results, options)
+		}
 	}
 	if err != nil {
 		return err
@@ -142,12 +143,27 @@ func (t *Translator) search(ctx context.Context, worker int, parts []*part, opti
 	for i, p := range parts {
 		seen := map[string]bool{} // different pieces can spell the same text
 		for _, r := range results[i] {
-			line := cleanTarget(t.model.Vocabularies.Target.Decode(r.Tokens))
+			line := t.spell(r.Tokens)
 			if !seen[line] && len(seen) < nbest {
 				seen[line] = true
 				p.hypotheses = append(p.hypotheses, Hypothesis{line, r.LogProb, len(r.Tokens), r.Score, !r.Finished()})
 			}
 		}
+		if guarded && nbest > 1 {
+			dropCopies(p)
+		}
 	}
 	return nil
+}
+
+func sourcesOf(parts []*part) (sources [][]int32) {
+	for _, p := range parts {
+		sources = append(sources, p.source)
+	}
+	return sources
+}
+
+// spell turns target pieces into raw text.
+func (t *Translator) spell(tokens []int32) string {
+	return cleanTarget(t.model.Vocabularies.Target.Decode(tokens))
 }

@@ -95,11 +95,13 @@ type Bound struct {
 	*Network
 	values, grads map[*param]kernel.Matrix // grads is nil outside training
 	encodings     kernel.Matrix
+	// Share is its weight in an ensemble. If it is 0 in all members, they count alike.
+	Share float32
 }
 
 // Trainable binds weights and their gradients, both [1 x Size], for sentences of up to length rows.
 func (n *Network) Trainable(backend kernel.Backend, weights, grads kernel.Matrix, length int) *Bound {
-	return &Bound{n, n.views(weights), n.views(grads), n.encodings(backend, length)}
+	return &Bound{n, n.views(weights), n.views(grads), n.encodings(backend, length), 0}
 }
 
 // Constant binds weights that will not change. Back ends of one kind may share the result.
@@ -150,7 +152,7 @@ func (b *builder) embed(table *param, s *sequences) *graph.Tensor {
 }
 
 func (b *builder) outputLayer(hidden *graph.Tensor) graph.OutputLayer {
-	return graph.OutputLayer{Hidden: hidden, Table: b.param(b.output), Bias: b.param(b.outputBias)}
+	return graph.OutputLayer{Hidden: hidden, Table: b.param(b.output), Bias: b.param(b.outputBias), Share: b.Share}
 }
 
 // linear is a weight matrix [in x out], with a bias or without.

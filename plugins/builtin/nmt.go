@@ -133,6 +133,7 @@ func (e nmtEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, error) 
 	if err != nil {
 		return nil, err
 	}
+	e.Decode.CopyGuard = e.Decode.CopyGuard && m.Languages.Source != m.Languages.Target // a paraphrase may keep any word
 	translator, err := model.NewTranslator(e.Decode, m.Threads)
 	return nmtTranslator{translator, m.NBest, m.Log}, blameSetting(err)
 }

@@ -110,7 +110,7 @@ func checkGradient(t *testing.T, backend kernel.Backend, rows, width, vocabulary
 	g, err := Build(backend, func(g *Graph) *Tensor {
 		b = &bench{Graph: g, random: rand.New(rand.NewPCG(7, uint64(rows)))}
 		objective = &smoothed{backend: backend, weights: b.numbers(rows, 1/math.Sqrt(float64(rows)))}
-		output := OutputLayer{layer(b, rows, width), b.param(vocabulary, width, 1/math.Sqrt(float64(width))), b.param(1, vocabulary, 0.3)}
+		output := OutputLayer{layer(b, rows, width), b.param(vocabulary, width, 1/math.Sqrt(float64(width))), b.param(1, vocabulary, 0.3), 0}
 		objective.gold = b.ids(rows, vocabulary)
 		return g.Loss(output, objective)
 	})

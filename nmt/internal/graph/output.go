@@ -10,6 +10,7 @@ type OutputLayer struct {
 	Hidden *Tensor // [rows x width]
 	Table  *Tensor // [vocabulary x width]
 	Bias   *Tensor // [1 x vocabulary]
+	Share  float32 // its weight in an Ensemble's mean; 0 in every layer of a plain mean
 }
 
 // Ensemble is one or more output layers with the same rows and vocabulary. Its logits are the mean of
@@ -50,6 +51,9 @@ func (g *Graph) logits(e Ensemble, only *Shortlist, from, to int) (sum kernel.Ma
 		}
 		logits := g.borrow(to-from, o.Table.Value.Rows).ColSlice(0, table.Rows)
 		g.backend.Product(kernel.Product{C: logits, A: o.Hidden.Value.RowSlice(from, to), B: table, TransB: true, Bias: bias})
+		if o.Share != 0 {
+			g.backend.Scale(logits, o.Share)
+		}
 		if i == 0 {
 			sum = logits
 		} else {
@@ -57,7 +61,7 @@ func (g *Graph) logits(e Ensemble, only *Shortlist, from, to int) (sum kernel.Ma
 			g.release(&logits)
 		}
 	}
-	if len(e) > 1 {
+	if len(e) > 1 && e[0].Share == 0 {
 		g.backend.Scale(sum, 1/float32(len(e)))
 	}
 	return sum

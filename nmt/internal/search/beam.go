@@ -16,15 +16,19 @@ func Beam(ctx context.Context, model Stepper, sources [][]int32, options Options
 	return run(ctx, model, sources, options, 1, options.Size+1, min(1, options.Size-1), advanceBeam) // one continuation may end the path
 }
 
-func advanceBeam(_ int, s *sentence, continuations []path, length int) {
+func advanceBeam(index int, s *sentence, continuations []path, length int) {
 	slices.SortStableFunc(continuations, func(x, y path) int { return cmp.Compare(y.logProb, x.logProb) })
 	s.live = s.live[:0]
-	for rank := 0; rank < len(continuations) && len(s.live) < s.Size; rank++ {
-		if p := continuations[rank]; p.token != subword.EOS {
+	for i, rank := 0, 0; i < len(continuations) && len(s.live) < s.Size; i++ {
+		switch p := continuations[i]; {
+		case s.Drop != nil && s.Drop(index, p.tokens(length)):
+			continue
+		case p.token != subword.EOS:
 			s.live = append(s.live, &p)
-		} else if rank < s.Size {
+		case rank < s.Size:
 			s.finish(&p, length)
 		}
+		rank++
 	}
 	switch {
 	case len(s.live) == 0:

@@ -47,6 +47,8 @@ type Options struct {
 	Size           int // of the beam, or the number of samples
 	LengthPenalty  float64
 	MaxLengthRatio float64
+	// Drop, if not nil, keeps the paths that it returns true for out of a beam, so that a sentence may get no result.
+	Drop func(sentence int, tokens []int32) bool
 }
 
 // MaxLength is the most pieces, the end mark included, in the translation of a source of that many.
@@ -57,6 +59,8 @@ type Result struct {
 	Tokens  []int32 // with the end mark, unless the length limit came first
 	LogProb float64
 	Score   float64 // LogProb divided by the length to the power of the length penalty
+	// Detour is the most by which the log-probability of a piece fell short of the likeliest in its place.
+	Detour float32
 }
 
 // Finished reports whether the model ended the translation itself.
@@ -68,6 +72,16 @@ type path struct {
 	token    int32
 	prefix   State   // after previous
 	logProb  float64 // of the whole path
+	detour   float32 // as in Result
+}
+
+// tokens returns the pieces of a path of that length.
+func (p *path) tokens(length int) []int32 {
+	tokens := make([]int32, length)
+	for i := length - 1; i >= 0; i, p = i-1, p.previous {
+		tokens[i] = p.token
+	}
+	return tokens
 }
 
 // sentence is the search for one source.
@@ -84,10 +98,7 @@ func (s *sentence) score(p *path, length int) float64 {
 
 // finish makes a result of a path.
 func (s *sentence) finish(p *path, length int) {
-	r := Result{make([]int32, length), p.logProb, s.score(p, length)}
-	for i := length - 1; i >= 0; i, p = i-1, p.previous {
-		r.Tokens[i] = p.token
-	}
+	r := Result{p.tokens(length), p.logProb, s.score(p, length), p.detour}
 	at := len(s.results)
 	for at > 0 && s.results[at-1].Score < r.Score {
 		at--
@@ -146,7 +157,10 @@ func run(ctx context.Context, model Stepper, sources [][]int32, options Options,
 			for _, p := range sentences[i].live {
 				for j, end := row*next.K, len(continuations)+k; j < (row+1)*next.K && len(continuations) < end; j++ {
 					if usable(next.Tokens[j]) {
-						continuations = append(continuations, path{p, next.Tokens[j], next.First + State(row), p.logProb + float64(next.LogProbs[j])})
+						continuations = append(continuations, path{
+							p, next.Tokens[j], next.First + State(row), p.logProb + float64(next.LogProbs[j]),
+							max(p.detour, next.LogProbs[row*next.K]-next.LogProbs[j]),
+						})
 					}
 				}
 				row++
@@ -156,7 +170,7 @@ func run(ctx context.Context, model Stepper, sources [][]int32, options Options,
 	}
 	results := make([][]Result, len(sentences))
 	for i, s := range sentences {
-		if results[i] = s.results; len(s.results) == 0 || math.IsNaN(s.results[0].Score) {
+		if results[i] = s.results; len(s.results) == 0 && options.Drop == nil || len(s.results) > 0 && math.IsNaN(s.results[0].Score) {
 			return nil, errors.New("the model's probabilities are not finite")
 		}
 	}

@@ -21,6 +21,21 @@ func Tiny() Options {
 	}
 }
 
+// Continued returns the settings of continued training from a parent of the given architecture: a short
+// warm-up to a constant rate, which is lower for wide models and for those that normalise after each layer.
+func Continued(parent network.Architecture) Options {
+	o := Tiny()
+	o.Architecture, o.Dropout, o.Warmup, o.Schedule, o.PatienceUpdates = parent, 0.1, 50, "constant", 200
+	narrowness := 256 / float64(parent.Width)
+	o.LearningRate = min(2e-3, 1e-3*narrowness*narrowness)
+	if parent.Kind == network.RNN {
+		o.Clip = 1
+	} else if parent.Norm == "post" {
+		o.LearningRate *= 0.4
+	}
+	return o
+}
+
 // Micro returns the settings of a Transformer that learns a toy language in seconds.
 func Micro() Options {
 	o := Tiny()

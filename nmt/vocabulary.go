@@ -5,6 +5,7 @@ package nmt
 // with references as they are.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -32,24 +33,71 @@ func cleanSource(line string) string { return cleanTarget(norm.NFC.String(line))
 func cleanTarget(line string) string { return strings.Join(text.Fields(line), " ") }
 
 // LearnVocabularies learns subwords from the word counts of a whole corpus.
-func LearnVocabularies(ctx context.Context, train corpus.Parallel, options VocabularyOptions, threads int) (v Vocabularies, err error) {
+func LearnVocabularies(ctx context.Context, train corpus.Parallel, options VocabularyOptions, threads int) (Vocabularies, error) {
+	return VocabularySources{Train: train}.Learn(ctx, options, threads)
+}
+
+// VocabularySources says where a model's vocabularies come from.
+type VocabularySources struct {
+	Train corpus.Parallel
+	// MoreSource and MoreTarget are further text files to learn from, such as the corpus of another
+	// language pair that the model will be adapted to.
+	MoreSource, MoreTarget []string
+	// Given holds those that are taken as they are. If the vocabulary is joint, one of them serves both sides.
+	Given Vocabularies
+}
+
+// Learn learns the vocabularies that are not given.
+func (s VocabularySources) Learn(ctx context.Context, options VocabularyOptions, threads int) (v Vocabularies, err error) {
+	if v = s.Given; options.Joint {
+		v = Vocabularies{cmp.Or(v.Source, v.Target), cmp.Or(v.Target, v.Source)}
+	}
+	if v.Source != nil && v.Target != nil {
+		if samePieces(v.Source, v.Target) && options.Joint {
+			v.Source = v.Target
+		}
+		return v, nil
+	}
 	source := subword.NewCounter()
 	target := source
 	if !options.Joint {
 		target = subword.NewCounter()
 	}
-	for pair, err := range train.Pairs() {
+	for pair, err := range s.Train.Pairs() {
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return v, err
 		}
 		source.Add(cleanSource(pair.Source))
 		target.Add(cleanTarget(pair.Target))
 	}
-	v.Source, err = subword.Learn(ctx, options.Kind, source, options.Size, threads)
-	if v.Target = v.Source; err == nil && !options.Joint {
+	if err := errors.Join(countFiles(ctx, source, s.MoreSource, cleanSource), countFiles(ctx, target, s.MoreTarget, cleanTarget)); err != nil {
+		return v, err
+	}
+	if v.Source == nil {
+		v.Source, err = subword.Learn(ctx, options.Kind, source, options.Size, threads)
+	}
+	if options.Joint {
+		v.Target = v.Source
+	} else if err == nil && v.Target == nil {
 		v.Target, err = subword.Learn(ctx, options.Kind, target, options.Size, threads)
 	}
 	return v, err
+}
+
+func countFiles(ctx context.Context, counter *subword.Counter, paths []string, clean func(string) string) error {
+	for _, path := range paths {
+		in, err := corpus.Open(path)
+		if err != nil {
+			return err
+		}
+		for ctx.Err() == nil && in.Scan() {
+			counter.Add(clean(in.Text()))
+		}
+		if err := errors.Join(in.Err(), in.Close(), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Save writes the vocabularies into a folder.

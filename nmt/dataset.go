@@ -34,6 +34,7 @@ type record struct {
 	offset         int64
 	source, target uint16
 	weight         float32
+	number         int32 // in the corpus, from 0
 }
 
 // encodeCorpus writes a dataset to the scratch folder. It leaves out pairs with a blank side, a side over MaxLength
@@ -66,7 +67,7 @@ func (t *Training) encodeCorpus(ctx context.Context, in corpus.Parallel, weights
 			if min(len(source), len(target)) == 0 || max(len(source), len(target)) > t.Options.MaxLength {
 				dropped, firstDropped = dropped+1, cmp.Or(firstDropped, line)
 			} else if weight > 0 {
-				d.pairs = append(d.pairs, record{offset, uint16(len(source)), uint16(len(target)), weight})
+				d.pairs = append(d.pairs, record{offset, uint16(len(source)), uint16(len(target)), weight, int32(line - 1)})
 				d.longestSource, offset = max(d.longestSource, len(source)), offset+4*int64(len(source)+len(target))
 				if err := binary.Write(out, binary.LittleEndian, slices.Concat(source, target)); err != nil {
 					return err
@@ -160,7 +161,7 @@ func (d *dataset) load(pairs []record) (b network.Batch, err error) {
 		if err := binary.Read(io.NewSectionReader(d.file, p.offset, 4*int64(len(ids))), binary.LittleEndian, ids); err != nil {
 			return b, err
 		}
-		b.Sources, b.Targets, b.Weights = append(b.Sources, ids[:p.source]), append(b.Targets, ids[p.source:]), append(b.Weights, p.weight)
+		b.Append(ids[:p.source], ids[p.source:], p.weight, p.number)
 	}
 	return b, nil
 }

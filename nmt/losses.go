@@ -79,5 +79,5 @@ type Session interface {
 	network.Outside
 	// State returns what a checkpoint must hold of the loss.
 	State() ([]byte, error)
-	Close() error
+	Close()
 }

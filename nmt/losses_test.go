@@ -78,7 +78,7 @@ func (l localLoss) plugin(penalty bool, teacher *Model) Plugin {
 	}}
 }
 
-func (s localSession) Chunk(rows int) (network.Chunk, error) {
+func (s localSession) Chunk(rows, _ int) (network.Chunk, error) {
 	floats := func(wanted bool, cols int) []float32 {
 		return map[bool][]float32{true: make([]float32, rows*cols)}[wanted]
 	}
@@ -92,13 +92,13 @@ func (s localSession) Chunk(rows int) (network.Chunk, error) {
 
 func (s localSession) Compute() error         { s.calls++; s.compute(s.localLoss); return nil }
 func (s localSession) State() ([]byte, error) { return []byte(strconv.Itoa(s.calls)), nil }
-func (s localSession) Close() error           { return nil }
+func (s localSession) Close()                 {}
 
 // row is what a formula sees of one target piece.
 type row struct {
 	model, teacher, paraphraser []float64 // log-probabilities; the last is nil for a reference
 	gold                        int32
-	position                    int
+	pair, position              int
 }
 
 func (r row) uniform() float64 { return -sum(r.model) / float64(len(r.model)) }
@@ -128,7 +128,7 @@ func TestLossesMatchTheirFormulas(t *testing.T) {
 		}
 		perToken := localLoss{entropy: true, compute: func(l *localLoss) {
 			for i, logProb := range l.LogProbs {
-				scale := l.TeacherLogProbs[i] / float32(l.Positions[i]+1)
+				scale := l.TeacherLogProbs[i] / float32(l.Positions[i]+l.Sentences[i]+1)
 				l.Losses[i], l.DLogProbs[i], l.DEntropies[i] = scale*logProb-l.Entropies[i], scale, -1
 			}
 		}}
@@ -153,7 +153,7 @@ func TestLossesMatchTheirFormulas(t *testing.T) {
 			"smrt, greedy":          {[]Term{{smrt(false, true), 1}}, smrtFormula},
 			"smrt, no distribution": {[]Term{{smrt(true, false), 1}}, row.nll},
 			"per token": {[]Term{{perToken.plugin(false, teacher), 2}}, func(r row) float64 {
-				return 2 * (0.9*(r.teacher[r.gold]/float64(r.position+1)*r.model[r.gold]-crossEntropy(r.model, r.model)) + 0.1*r.uniform())
+				return 2 * (0.9*(r.teacher[r.gold]/float64(r.position+r.pair+1)*r.model[r.gold]-crossEntropy(r.model, r.model)) + 0.1*r.uniform())
 			}},
 			"a penalty on logits": {[]Term{{onLogits.plugin(true, nil), 3}}, func(r row) float64 { return r.nll() + 3*math.Exp(r.model[subword.EOS]) }},
 			"a mixture": {[]Term{{smrt(true, true), 0.5}, {Regularized{teacher, 1}, 0.2}, {NLL{}, 0.3}, {onLogits.plugin(true, nil), 1}}, func(r row) float64 {
@@ -175,7 +175,7 @@ func checkFormula(t *testing.T, training Training, teacher, paraphraser *Model, 
 	check(t, err)
 	check(t, tr.objective.start(t.Context(), nil))
 	_, sources, targets := numbers(t, 5, 4)
-	batch, spell := network.Batch{Weights: []float32{1, 0.5, 2, 1.5, 3}}, training.Vocabularies.newEncoder()
+	batch, spell := network.Batch{Weights: []float32{1, 0.5, 2, 1.5, 3}, Numbers: []int32{0, 1, 2, 3, 4}}, training.Vocabularies.newEncoder()
 	for i := range sources {
 		batch.Sources, batch.Targets = append(batch.Sources, spell.source(sources[i])), append(batch.Targets, spell.target(targets[i]))
 	}
@@ -194,14 +194,14 @@ func checkFormula(t *testing.T, training Training, teacher, paraphraser *Model, 
 	got := tr.network.Split(kernel.Download(tr.backend, tr.optimiser.Grad))["output.bias"].Data
 	loss, gradient := 0.0, map[int]float64{0: 0, 9: 0, len(got) - 1: 0, int(seen.Targets[0][0]): 0, int(seen.Targets[4][0]): 0}
 	for i, target := range seen.Targets {
-		pair, theirs := slices.Index(batch.Weights, seen.Weights[i]), teacher.Vocabularies.newEncoder()
+		pair, theirs := seen.Numbers[i], teacher.Vocabularies.newEncoder()
 		taught, rewritten := logProbs(t, teacher, theirs.source(sources[pair]), target), logProbs(t, paraphraser, theirs.source(targets[pair]), target)
 		for j, model := range logProbs(t, training.Parent, batch.Sources[pair], target) {
-			r := row{model: model, teacher: taught[j], gold: append(slices.Clone(target), subword.EOS)[j], position: j}
+			r := row{model: model, teacher: taught[j], gold: append(slices.Clone(target), subword.EOS)[j], pair: int(pair), position: j}
 			if i < paraphrased {
 				r.paraphraser = rewritten[j]
 			}
-			weight := float64(seen.Weights[i]) / float64(rows)
+			weight := float64(batch.Weights[pair]) / float64(rows)
 			loss += weight * formula(r)
 			for v := range gradient {
 				for _, step := range []float64{1e-5, -1e-5} {
@@ -234,7 +234,7 @@ func TestAnchorsMatchTheirFormula(t *testing.T) {
 		check(t, err)
 		tr.backend.Scale(tr.optimiser.Weights, 1+move)
 		outcome, _, err := tr.objective.differentiate(t.Context(), network.Batch{
-			Sources: [][]int32{spell.source(sources[pair])}, Targets: [][]int32{spell.target(targets[pair])}, Weights: []float32{1},
+			Sources: [][]int32{spell.source(sources[pair])}, Targets: [][]int32{spell.target(targets[pair])}, Weights: []float32{1}, Numbers: []int32{0},
 		}, 0)
 		check(t, err)
 		return kernel.Download(tr.backend, tr.optimiser.Weights), outcome.Loss, kernel.Download(tr.backend, tr.optimiser.Grad)
@@ -287,7 +287,7 @@ func TestParaphrasesAreFreshUnlessGreedy(t *testing.T) {
 	training := toyTraining(t, 1)
 	paraphraser := untrained(t, training.Options.Architecture, training.Vocabularies, 1)
 	paraphraser.Members[0].Tensors["output.bias"].Data[subword.EOS] = 6
-	batch := network.Batch{Sources: [][]int32{{300}}, Targets: [][]int32{training.Vocabularies.newEncoder().target("one two three")}, Weights: []float32{1}}
+	batch := network.Batch{Sources: [][]int32{{300}}, Targets: [][]int32{training.Vocabularies.newEncoder().target("one two three")}, Weights: []float32{1}, Numbers: []int32{0}}
 	for _, sample := range []bool{true, false} {
 		training.Losses = []Term{{SMRT{paraphraser, SMRTOptions{Probability: 0.5, Sample: sample, TopK: 100}}, 1}}
 		tr, err := newTrainer(t.Context(), training)

@@ -3,7 +3,6 @@ package nmt
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -152,13 +151,12 @@ func (o *objective) states() (states [][]byte, err error) {
 	return states, nil
 }
 
-func (o *objective) close() (err error) {
+func (o *objective) close() {
 	for _, p := range o.plugins {
 		if p.Session != nil {
-			err = errors.Join(err, p.Close())
+			p.Close()
 		}
 	}
-	return err
 }
 
 // differentiate adds the gradient of an update's loss to the optimiser's. It returns the rows that it saw.
@@ -180,11 +178,11 @@ func (o *objective) differentiate(ctx context.Context, batch network.Batch, upda
 	seeds, size := o.random(dropoutStream, update), (pairs+o.Options.Accumulate-1)/o.Options.Accumulate
 	for from := 0; from < pairs; from += size {
 		to := min(from+size, pairs)
-		part := network.Batch{Sources: batch.Sources[from:to], Targets: batch.Targets[from:to]}
+		part := network.Batch{Sources: batch.Sources[from:to], Targets: batch.Targets[from:to], Numbers: batch.Numbers[from:to]}
 		for _, weight := range batch.Weights[from:to] {
 			part.Weights = append(part.Weights, weight/float32(divisor))
 		}
-		outcome, err := o.loss.Run(o.lesson(part, references[min(from, len(references)):min(to, len(references))]), seeds.Int32())
+		outcome, err := o.loss.Run(o.lesson(part, references[min(from, len(references)):min(to, len(references))], update), seeds.Int32())
 		if err != nil {
 			return total, 0, err
 		}
@@ -198,8 +196,8 @@ func (o *objective) differentiate(ctx context.Context, batch network.Batch, upda
 }
 
 // lesson mixes the target distributions of a batch whose first targets are paraphrases of references.
-func (o *objective) lesson(batch network.Batch, references [][]int32) network.Lesson {
-	lesson := network.Lesson{Batch: batch, NLL: slices.Repeat([]float32{float32(o.nll)}, len(batch.Targets))}
+func (o *objective) lesson(batch network.Batch, references [][]int32, update int) network.Lesson {
+	lesson := network.Lesson{Batch: batch, Update: update, NLL: slices.Repeat([]float32{float32(o.nll)}, len(batch.Targets))}
 	for _, t := range o.teachers {
 		teaching := network.Teaching{Share: t.share}
 		if t.read == nil {

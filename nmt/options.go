@@ -80,6 +80,24 @@ func (o Options) Check() error {
 	return checkProcessor("", o.Kernels, o.Precision)
 }
 
+// Memory estimates the peak bytes of training: a dozen copies of the weights with their checkpoints, and
+// the activations of one part of a batch. It is 0 for settings that make no model.
+func (o Options) Memory() int64 {
+	n, err := network.New(o.Architecture, o.Vocabulary.Size, o.Vocabulary.Size)
+	if err != nil {
+		return 0
+	}
+	perRow := 16*o.Width + 2*o.FeedForward
+	if o.Kind == network.RNN {
+		perRow = 40 * o.Hidden
+	}
+	rows := o.BatchTokens / max(1, o.Accumulate)
+	if o.BatchSentences > 0 {
+		rows = min(rows, 64*o.BatchSentences)
+	}
+	return 100<<20 + 4*(int64(14+o.Keep)*int64(n.Size())+int64(rows)*int64((o.EncoderLayers+o.DecoderLayers)*perRow))
+}
+
 // checkProcessor blames the key, under a prefix, that asks for what this processor lacks.
 func checkProcessor(prefix, kernels, precision string) error {
 	if _, err := cpu.New(kernels, cpu.FP32, nil); err != nil {

@@ -75,9 +75,7 @@ func (s *smrt) paraphrase(ctx context.Context, in network.Batch, random *rand.Ra
 		}
 		samples = append(samples, results...)
 	}
-	add := func(i int, target []int32) {
-		out.Sources, out.Targets, out.Weights = append(out.Sources, in.Sources[i]), append(out.Targets, target), append(out.Weights, in.Weights[i])
-	}
+	add := func(i int, target []int32) { out.Append(in.Sources[i], target, in.Weights[i], in.Numbers[i]) }
 	replaced := make([]bool, len(in.Targets))
 	for j, i := range chosen {
 		if sample := samples[j][0]; sample.Finished() && len(sample.Tokens) <= s.maxLength+1 {

@@ -112,7 +112,7 @@ func Train(ctx context.Context, training Training) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, t.objective.close()) }()
+	defer t.objective.close()
 	if t.data, err = t.encodeCorpus(ctx, t.Train, t.Weights, t.Log); err != nil {
 		return err
 	}

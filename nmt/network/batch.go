@@ -90,4 +90,10 @@ func packSources(sources [][]int32) *packed {
 type Batch struct {
 	Sources, Targets [][]int32
 	Weights          []float32 // of each pair's loss, in training
+	Numbers          []int32   // of the pairs in their corpus, for hooks
+}
+
+// Append adds a pair to a training batch.
+func (b *Batch) Append(source, target []int32, weight float32, number int32) {
+	b.Sources, b.Targets, b.Weights, b.Numbers = append(b.Sources, source), append(b.Targets, target), append(b.Weights, weight), append(b.Numbers, number)
 }

@@ -18,8 +18,8 @@ type Hook struct {
 
 // Outside computes a hook's loss.
 type Outside interface {
-	// Chunk returns buffers for so many rows. Those that the loss does not need are nil.
-	Chunk(rows int) (Chunk, error)
+	// Chunk returns buffers for so many rows, of the batch that follows so many updates. Those that the loss does not need are nil.
+	Chunk(rows, update int) (Chunk, error)
 	// Compute fills in the results of the last chunk.
 	Compute() error
 }
@@ -27,7 +27,7 @@ type Outside interface {
 // Chunk has a row for each piece of some targets, and for their ends. Logarithms are natural.
 type Chunk struct {
 	Tokens, Positions []int32
-	Sentences         []int32 // counted from 0 in the chunk
+	Sentences         []int32 // from Batch.Numbers
 	LogProbs          []float32
 	Entropies         []float32
 	TeacherLogProbs   []float32
@@ -49,7 +49,7 @@ func (l *Loss) callHooks(c *kernel.CrossEntropy, from int) error {
 	rows := c.Logits.Rows
 	shares := slices.Clone(l.shares[from*l.shareCols:][:rows*l.shareCols])
 	for _, h := range l.hooks {
-		chunk, err := h.Chunk(rows)
+		chunk, err := h.Chunk(rows, l.lesson.Update)
 		if err != nil {
 			return err
 		}
@@ -89,12 +89,12 @@ func (l *Loss) callHooks(c *kernel.CrossEntropy, from int) error {
 func (l *Loss) describe(h *hook, chunk Chunk, c *kernel.CrossEntropy, from int) {
 	copy(chunk.Tokens, l.gold.tokens[from:])
 	copy(chunk.Positions, l.gold.positions[from:])
-	sentence := int32(-1)
+	next, _ := slices.BinarySearch(l.gold.starts, int32(from))
 	for i, position := range chunk.Positions {
 		if position == 0 {
-			sentence++
+			next++
 		}
-		chunk.Sentences[i] = sentence
+		chunk.Sentences[i] = l.lesson.Numbers[next-1]
 	}
 	read := func(logits kernel.Matrix, whole []float32, columns ...[]float32) {
 		if whole != nil {

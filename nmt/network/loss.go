@@ -24,6 +24,7 @@ type Lesson struct {
 	Batch
 	NLL      []float32 // the share of the label-smoothed gold piece, for each pair
 	Teachers []Teaching
+	Update   int // how many came before
 }
 
 // Teaching is a teacher's part in a lesson. It covers the first len(Sources) pairs, and all if a hook needs it.
@@ -49,6 +50,7 @@ type Loss struct {
 
 	// The present lesson. The columns of shares and losses are kernel.CrossEntropy's; its terms are
 	// the teachers, then the hooks.
+	lesson                    Lesson
 	gold                      *packed
 	weights, shares           []float32 // of each row
 	shareCols                 int
@@ -85,7 +87,7 @@ func NewLoss(backend kernel.Backend, student *Bound, objective Objective) (l *Lo
 
 // Run adds the gradient of a lesson's loss to the student's. The seed decides dropout.
 func (l *Loss) Run(lesson Lesson, seed int32) (Outcome, error) {
-	l.gold, l.outcome, l.err = packSources(lesson.Targets), Outcome{}, nil
+	l.lesson, l.gold, l.outcome, l.err = lesson, packSources(lesson.Targets), Outcome{}, nil
 	for k, t := range l.teachers {
 		sources := lesson.Teachers[k].Sources
 		if t.rows = int(l.gold.starts[len(sources)]); t.rows > 0 {
@@ -99,7 +101,7 @@ func (l *Loss) Run(lesson Lesson, seed int32) (Outcome, error) {
 	if err := l.student.run(lesson.Sources, lesson.Targets); err != nil {
 		return Outcome{}, err
 	}
-	l.total(lesson)
+	l.total()
 	return l.outcome, l.err
 }
 
@@ -138,12 +140,12 @@ func (l *Loss) mix(lesson Lesson) {
 }
 
 // total adds the cross-entropies to what the hooks have added to the outcome.
-func (l *Loss) total(lesson Lesson) {
+func (l *Loss) total() {
 	all := kernel.Download(l.backend, l.losses)
 	for row := range l.gold.tokens {
 		losses, shares := all[row*l.losses.Cols:], l.shares[row*l.shareCols:]
 		loss := shares[kernel.GoldShare]*losses[kernel.GoldLoss] + shares[kernel.UniformShare]*float32(l.vocabulary)*losses[kernel.UniformLoss]
-		for k := range lesson.Teachers {
+		for k := range l.teachers {
 			loss += shares[kernel.FirstTermShare+k] * losses[kernel.FirstTermLoss+k]
 		}
 		l.outcome.Loss += float64(loss)

@@ -1,10 +1,13 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 
 	"github.com/tandem-mt/tandem/core/subword"
 	"github.com/tandem-mt/tandem/nmt"
@@ -21,7 +24,9 @@ const (
 
 type nmtEngine struct {
 	nmt.Options
-	Init    sdk.System        `toml:"init" help:"a neural system or model folder to start from, with the same languages; its architecture and vocabulary are kept"`
+	Init    sdk.System        `toml:"init" help:"a neural system or model folder to start from, also of other languages; its architecture and vocabulary are kept"`
+	Shared  sharedVocabulary  `toml:"vocab"`
+	Loss    sdk.Losses        `toml:"loss" help:"what training minimises: a kind of loss, a table with its options, or a list of these with weights; nll by default"`
 	Weights sdk.File          `toml:"weights" help:"a file with the weight of each training pair's loss, one a line"`
 	Device  string            `toml:"device" choices:"auto,cpu" help:"where the model trains"`
 	Decode  nmt.DecodeOptions `toml:"decode"`
@@ -56,8 +61,11 @@ func (e nmtEngine) Check() error {
 
 // CheckSetup refuses before training what would fail during or after it.
 func (e nmtEngine) CheckSetup(setup sdk.Setup) error {
-	parent, continues := setup.Referents[initKey]
-	if err := e.checkUnused(continues); err != nil {
+	continues := setup.Has(initKey)
+	if err := e.checkUnused(setup); err != nil {
+		return err
+	}
+	if err := cmp.Or(checkNeural(setup, initKey), checkNeural(setup, sourceVocabularyKey), checkNeural(setup, targetVocabularyKey), checkLosses(e.Loss, setup)); err != nil {
 		return err
 	}
 	switch {
@@ -65,11 +73,6 @@ func (e nmtEngine) CheckSetup(setup sdk.Setup) error {
 		return &sdk.OptionError{Key: "decode.shortlist", Reason: "needs shortlist = true"}
 	case e.Schedule == "plateau" && !setup.Has(sdk.Dev):
 		return &sdk.OptionError{Key: "schedule", Reason: `"plateau" needs a dev set`}
-	case parent.Engine != "" && parent.Engine != "nmt":
-		return &sdk.OptionError{Key: initKey, Reason: fmt.Sprintf("is a model of the engine %s, not nmt", parent.Engine)}
-	case continues && parent.Languages != setup.Languages:
-		return &sdk.OptionError{Key: initKey, Reason: fmt.Sprintf("translates %s to %s, and this system %s to %s",
-			parent.Languages.Source, parent.Languages.Target, setup.Languages.Source, setup.Languages.Target)}
 	case continues:
 		return nil // the parts that freeze may name are the parent's
 	}
@@ -80,39 +83,75 @@ func (e nmtEngine) CheckSetup(setup sdk.Setup) error {
 	return blameSetting(err)
 }
 
+// checkNeural refuses a reference to a system whose model folder is not a neural one.
+func checkNeural(setup sdk.Setup, key string) error {
+	if engine := setup.Referents[key].Engine; engine != "" && engine != "nmt" && engine != "ensemble" {
+		return &sdk.OptionError{Key: key, Reason: fmt.Sprintf("is a model of the engine %s, not nmt", engine)}
+	}
+	return nil
+}
+
 func (e nmtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
-	training := sdk.Step{Name: "training", Options: []string{sdk.AllOptions}, Inputs: []string{sdk.Train}}
+	training := sdk.Step{
+		Name: "training", Options: []string{sdk.AllOptions}, Inputs: []string{sdk.Train}, Resources: sdk.Resources{Memory: e.Memory()},
+	}
 	for _, input := range []string{sdk.Dev, initKey, weightsKey} {
 		if setup.Has(input) {
 			training.Inputs = append(training.Inputs, input)
 		}
 	}
 	if setup.Has(initKey) {
+		training.Given = append(slices.Sorted(maps.Keys(continuedDefaults(&e.Options, e.Options))), "preset", "optimizer")
 		return []sdk.Step{training}, nil
 	}
-	training.Inputs = append(training.Inputs, subwordsStep)
-	return []sdk.Step{{Name: subwordsStep, Options: []string{"vocab"}, Inputs: []string{sdk.Train}}, training}, nil
+	if training.Inputs = append(training.Inputs, subwordsStep); inheritsVocabulary(setup) {
+		training.Given = []string{tieKey}
+	}
+	return []sdk.Step{planSubwords(setup), training}, nil
+}
+
+// continuedDefaults returns, by key, what gives o the value that suits continued training.
+func continuedDefaults(o *nmt.Options, continued nmt.Options) map[string]func() {
+	return map[string]func(){
+		"dropout":          func() { o.Dropout = continued.Dropout },
+		"learning_rate":    func() { o.LearningRate = continued.LearningRate },
+		"warmup":           func() { o.Warmup = continued.Warmup },
+		"schedule":         func() { o.Schedule = continued.Schedule },
+		"clip":             func() { o.Clip = continued.Clip },
+		"patience_updates": func() { o.PatienceUpdates = continued.PatienceUpdates },
+	}
+}
+
+// loadParent gives a training its parent and, unless the config chose a preset or an optimiser, the defaults of continued training.
+func (e nmtEngine) loadParent(t *nmt.Training, job *sdk.Job) (err error) {
+	if t.Parent, err = nmt.Open(job.Inputs[initKey].Path); err != nil {
+		return err
+	}
+	architecture := t.Parent.Members[0].Architecture
+	for key, set := range continuedDefaults(&t.Options, nmt.Continued(architecture)) {
+		if !slices.ContainsFunc(job.Given, func(given string) bool { return given == key || given == "preset" || given == "optimizer" }) {
+			set()
+		}
+	}
+	return e.checkInherited(architecture)
 }
 
 func (e nmtEngine) Train(ctx context.Context, job *sdk.Job) (err error) {
+	if job.Step == subwordsStep {
+		return e.learnSubwords(ctx, job)
+	}
 	t := nmt.Training{
 		Options: e.Options, SourceLanguage: job.Languages.Source, TargetLanguage: job.Languages.Target,
 		Train: sides(job.Inputs[sdk.Train]), Dev: sides(job.Inputs[sdk.Dev]), Dir: job.Dir,
 		Threads: job.Threads, Log: job.Log, Progress: job.Progress,
 	}
-	if job.Step == subwordsStep {
-		vocabularies, err := nmt.LearnVocabularies(ctx, t.Train, e.Vocabulary, job.MaxThreads())
-		if err != nil {
-			return err
-		}
-		return vocabularies.Save(job.Dir)
-	}
-	if parent, ok := job.Inputs[initKey]; ok {
-		if t.Parent, err = nmt.Open(parent.Path); err == nil {
-			err = e.checkInherited(t.Parent.Members[0].Architecture)
-		}
+	if _, continues := job.Inputs[initKey]; continues {
+		err = e.loadParent(&t, job)
 	} else {
-		t.Vocabularies, err = nmt.LoadVocabularies(job.Inputs[subwordsStep].Path)
+		err = loadSubwords(&t, job)
+	}
+	if err == nil {
+		t.Losses, err = terms(e.Loss, job)
 	}
 	if weights, ok := job.Inputs[weightsKey]; ok && err == nil {
 		if t.Weights, err = nmt.ReadWeights(weights.Path); err != nil {

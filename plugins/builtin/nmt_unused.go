@@ -1,7 +1,7 @@
 package builtin
 
-// A key that would have no effect is refused. An engine sees values and not which were given, so a
-// key counts as given when no preset explains its value.
+// A key that would have no effect is refused. One whose value is a preset's passes, so that a sweep over
+// presets or architectures can share a table.
 
 import (
 	"maps"
@@ -36,11 +36,17 @@ func refuseUnused(o nmt.Options, reason string, unused func(nmt.Options) map[str
 }
 
 // checkUnused refuses what the other keys make void.
-func (e nmtEngine) checkUnused(continues bool) error {
+func (e nmtEngine) checkUnused(setup sdk.Setup) error {
 	if e.Schedule != "plateau" && e.Decay != nmt.Tiny().Decay {
 		return &sdk.OptionError{Key: "decay", Reason: `has no effect without schedule = "plateau"`}
 	}
-	if continues {
+	for _, key := range setup.Given {
+		sharing := key == sourceVocabularyKey || key == targetVocabularyKey || key == alsoKey
+		if sharing && setup.Has(initKey) && (setup.Has(key) || len(setup.List(key)) > 0) {
+			return &sdk.OptionError{Key: key, Reason: "has no effect with init, whose vocabulary is kept; set it on the parent"}
+		}
+	}
+	if setup.Has(initKey) {
 		return refuseUnused(e.Options, "with init, whose vocabulary is kept", func(o nmt.Options) map[string]any {
 			return map[string]any{"vocab.kind": o.Vocabulary.Kind, "vocab.size": o.Vocabulary.Size, "vocab.joint": o.Vocabulary.Joint}
 		})

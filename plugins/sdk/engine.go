@@ -59,9 +59,14 @@ type Step struct {
 	// and [AllOptions] for all but the decode options.
 	Options []string
 	// Inputs lists the earlier steps and the [Setup] inputs that it reads.
-	Inputs    []string
+	Inputs []string
+	// Given lists keys of which the step must know whether the config set them. Those that it did are in [Job.Given].
+	Given     []string
 	Resources Resources
 }
+
+// givenKey carries [Step.Given] among a step's options, where no declared key can be its like.
+const givenKey = "(given)"
 
 // AllOptions in [Step.Options] stands for every training option.
 const AllOptions = "*"
@@ -148,6 +153,13 @@ func planEngine(engine Engine, description protocol.Component, request protocol.
 		planned, err := step.resolve(training, known)
 		if err != nil {
 			return protocol.Plan{}, fmt.Errorf("engine %s, step %q: %w", request.Component, step.Name, err)
+		}
+		var given []any
+		for _, key := range step.Given {
+			if slices.Contains(request.Given, key) {
+				given = append(given, key)
+				planned.Options[givenKey] = given
+			}
 		}
 		plan.Steps = append(plan.Steps, planned)
 		known = append(known, step.Name)

@@ -20,6 +20,8 @@ type Job struct {
 	Languages Languages
 	// Inputs holds what the step declared, by name. Text files are plain UTF-8 with LF line ends.
 	Inputs map[string]Input
+	// Given holds those keys of [Step.Given] that the config set.
+	Given []string
 	// Dir is the folder for the step's results. It may hold what an interrupted attempt left.
 	Dir string
 	// Log goes to the host.
@@ -38,6 +40,10 @@ func startJob(ctx context.Context, task protocol.Task, monitor protocol.Monitor)
 	job = &Job{Step: task.Operation, Languages: task.Languages, Inputs: task.Inputs, Dir: task.Dir, Log: orDiscard(monitor.Log),
 		component: task.Component, progress: monitor.Progress, maxThreads: max(threads, task.MaxThreads)}
 	job.setThreads(threads)
+	given, _ := task.Options[givenKey].([]any)
+	for _, key := range given {
+		job.Given = append(job.Given, key.(string))
+	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	var follower sync.WaitGroup

@@ -269,7 +269,7 @@ func TestBatchesCoverTheCorpusWithinTheirLimit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	d := new(dataset)
 	for i := range 500 {
-		d.pairs = append(d.pairs, record{int64(i), 1 + uint16(random.IntN(90)), 1 + uint16(random.IntN(30)), 1})
+		d.pairs = append(d.pairs, record{int64(i), 1 + uint16(random.IntN(90)), 1 + uint16(random.IntN(30)), 1, 0})
 	}
 	for _, limit := range []int{1, 25, 1000, 100000} {
 		seen := map[record]bool{}

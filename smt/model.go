@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-mt/tandem/core/text"
 	"github.com/tandem-mt/tandem/lm"
+	"github.com/tandem-mt/tandem/smt/compound"
 	"github.com/tandem-mt/tandem/smt/decoder"
 	"github.com/tandem-mt/tandem/smt/phrase"
 )
@@ -19,6 +20,7 @@ type Model struct {
 	settings       settings
 	source, target *text.Tokenizer
 	truecaser      *text.Truecaser
+	splitter       *compound.Splitter // nil unless compounds are split
 	table          *phrase.Table
 	files          []*lm.Model
 	features       []feature
@@ -66,6 +68,11 @@ func openTable(s settings, prepared, table string) (m *Model, err error) {
 	m = &Model{settings: s, source: text.NewTokenizer(s.Languages.Source), target: text.NewTokenizer(s.Languages.Target)}
 	if m.truecaser, err = text.LoadTruecaser(filepath.Join(prepared, truecaserFile)); err != nil {
 		return nil, err
+	}
+	if s.Compounds {
+		if m.splitter, err = compound.Load(filepath.Join(prepared, compoundsFile)); err != nil {
+			return nil, err
+		}
 	}
 	if m.table, err = phrase.Open(filepath.Join(table, tableFile)); err != nil {
 		return nil, err

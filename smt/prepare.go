@@ -14,6 +14,8 @@ import (
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/text"
+	"github.com/tandem-mt/tandem/smt/compound"
+	"github.com/tandem-mt/tandem/smt/phrase"
 )
 
 const batchSize = 512
@@ -22,17 +24,22 @@ const batchSize = 512
 type tokens [2][]string
 
 // Prepare tokenises and truecases a raw corpus into the folder out. It drops pairs with an empty or
-// an over-long side, and logs how many.
-func Prepare(ctx context.Context, out string, train corpus.Parallel, languages Languages, o PrepareOptions, run Run) error {
+// an over-long side, and logs how many. More gives further parts of the corpus, each a domain of its own.
+func Prepare(ctx context.Context, out string, train corpus.Parallel, languages Languages, o PrepareOptions, run Run, more ...corpus.Parallel) error {
 	if err := errors.Join(o.validate(), os.MkdirAll(out, 0o777)); err != nil {
 		return err
 	}
 	source, target := text.NewTokenizer(languages.Source), text.NewTokenizer(languages.Target)
 	seen := survey{maxLength: o.MaxLength}
+	if primary, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(languages.Source), "_", "-"), "-"); o.SplitCompounds && (primary == "de" || primary == "deu") {
+		seen.words = new(compound.Trainer)
+	}
+	parts := append([]corpus.Parallel{train}, more...)
+	seen.byPart = make([]int, len(parts))
 	cased := corpus.Parallel{Source: filepath.Join(out, "source.cased"), Target: filepath.Join(out, "target.cased")}
 	defer os.Remove(cased.Source)
 	defer os.Remove(cased.Target)
-	err := rewrite(ctx, cased, train, run, func(p corpus.Pair) tokens {
+	err := rewrite(ctx, cased, parts, run, func(p corpus.Pair) tokens {
 		return tokens{tokenize(source, norm.NFC.String(p.Source)), tokenize(target, p.Target)}
 	}, seen.add)
 	if err != nil {
@@ -52,22 +59,35 @@ func Prepare(ctx context.Context, out string, train corpus.Parallel, languages L
 	}
 
 	sourceCaser, targetCaser := seen.casing[0].Model(), seen.casing[1].Model()
-	err = rewrite(ctx, preparedText(out), cased, run, func(p corpus.Pair) tokens {
-		return tokens{sourceCaser.Truecase(text.Fields(p.Source)), targetCaser.Truecase(text.Fields(p.Target))}
-	}, func(tokens) bool { return true })
+	var splitter *compound.Splitter
+	if seen.words != nil {
+		splitter = seen.words.Splitter()
+		if err := writeFile(filepath.Join(out, compoundsFile), splitter.Write); err != nil {
+			return err
+		}
+	}
+	err = rewrite(ctx, preparedText(out), []corpus.Parallel{cased}, run, func(p corpus.Pair) tokens {
+		words := sourceCaser.Truecase(text.Fields(p.Source))
+		if split := splitter.Split(words); len(split) <= phrase.MaxSentence {
+			words = split
+		}
+		return tokens{words, targetCaser.Truecase(text.Fields(p.Target))}
+	}, func(int, tokens) bool { return true })
 	if err != nil {
 		return err
 	}
-	if err := sourceCaser.Save(filepath.Join(out, truecaserFile)); err != nil {
+	if err := errors.Join(sourceCaser.Save(filepath.Join(out, truecaserFile)), targetCaser.Save(filepath.Join(out, targetCaserFile))); err != nil {
 		return err
 	}
-	return settings{Format: format, Languages: languages, Capitalize: 2*seen.uncapitalized < seen.kept}.write(out)
+	return settings{Languages: languages, Capitalize: 2*seen.uncapitalized < seen.kept, Compounds: splitter != nil, Pairs: seen.byPart}.write(out)
 }
 
 // A survey chooses the training pairs and learns how they use capitals.
 type survey struct {
 	maxLength     int
 	lines, kept   int
+	byPart        []int             // kept
+	words         *compound.Trainer // of the source; nil unless compounds are split
 	empty, long   dropped
 	casing        [2]text.TruecaseTrainer
 	uncapitalized int // target lines that detruecasing would change
@@ -81,7 +101,7 @@ func (d *dropped) add(line int) {
 	}
 }
 
-func (s *survey) add(pair tokens) (keep bool) {
+func (s *survey) add(part int, pair tokens) (keep bool) {
 	s.lines++
 	switch {
 	case min(len(pair[0]), len(pair[1])) == 0:
@@ -92,6 +112,10 @@ func (s *survey) add(pair tokens) (keep bool) {
 		return false
 	}
 	s.kept++
+	s.byPart[part]++
+	if s.words != nil {
+		s.words.Add(pair[0])
+	}
 	s.casing[0].Add(pair[0])
 	s.casing[1].Add(pair[1])
 	if start := pair[1][:min(2, len(pair[1]))]; !slices.Equal(text.Detruecase(start), start) {
@@ -100,8 +124,10 @@ func (s *survey) add(pair tokens) (keep bool) {
 	return true
 }
 
-// rewrite converts the pairs of a corpus in parallel, shows them to keep in order, and writes those kept.
-func rewrite(ctx context.Context, out, in corpus.Parallel, run Run, convert func(corpus.Pair) tokens, keep func(tokens) bool) error {
+// rewrite converts the pairs of some corpora in parallel, shows them to keep in order, and writes those kept.
+func rewrite(ctx context.Context, out corpus.Parallel, parts []corpus.Parallel, run Run,
+	convert func(corpus.Pair) tokens, keep func(part int, pair tokens) bool,
+) error {
 	var files [2]*corpus.Writer
 	for side, path := range []string{out.Source, out.Target} {
 		file, err := corpus.Create(path)
@@ -112,27 +138,29 @@ func rewrite(ctx context.Context, out, in corpus.Parallel, run Run, convert func
 		files[side] = file
 	}
 	var done int64
-	err := parallel.Map(ctx, run.Threads, in.Batches(batchSize), func(_ int, batch []corpus.Pair) ([]tokens, error) {
-		converted := make([]tokens, len(batch))
-		for i, pair := range batch {
-			converted[i] = convert(pair)
-		}
-		return converted, nil
-	}, func(batch []tokens) error {
-		for _, pair := range batch {
-			if !keep(pair) {
-				continue
+	for part, in := range parts {
+		err := parallel.Map(ctx, run.Threads, in.Batches(batchSize), func(_ int, batch []corpus.Pair) ([]tokens, error) {
+			converted := make([]tokens, len(batch))
+			for i, pair := range batch {
+				converted[i] = convert(pair)
 			}
-			if err := errors.Join(files[0].WriteLine(strings.Join(pair[0], " ")), files[1].WriteLine(strings.Join(pair[1], " "))); err != nil {
-				return err
+			return converted, nil
+		}, func(batch []tokens) error {
+			for _, pair := range batch {
+				if !keep(part, pair) {
+					continue
+				}
+				if err := errors.Join(files[0].WriteLine(strings.Join(pair[0], " ")), files[1].WriteLine(strings.Join(pair[1], " "))); err != nil {
+					return err
+				}
 			}
+			done += int64(len(batch))
+			run.Progress.Report("prepare", done, 0)
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		done += int64(len(batch))
-		run.Progress.Report("prepare", done, 0)
-		return nil
-	})
-	if err != nil {
-		return err
 	}
 	return errors.Join(files[0].Commit(), files[1].Commit())
 }

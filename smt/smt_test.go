@@ -128,11 +128,12 @@ func TestTuningHelpsAndThreadsChangeNothing(t *testing.T) {
 
 func TestStagesMakeTheModelThatTrainMakes(t *testing.T) {
 	pairs, dev, o, ctx := sample(t, "train", 20), sample(t, "dev", 5), quick(), t.Context()
-	parts, aligned, model := Parts{Prepared: t.TempDir(), LanguageModel: t.TempDir(), Table: t.TempDir()}, t.TempDir(), t.TempDir()
+	parts, aligned, model := Parts{Prepared: t.TempDir(), LanguageModel: t.TempDir(), Table: t.TempDir(), Operations: t.TempDir()}, t.TempDir(), t.TempDir()
 	check(t, Prepare(ctx, parts.Prepared, write(t, pairs), germanEnglish, o.Prepare, Run{}))
 	check(t, Align(ctx, aligned, parts.Prepared, o.Align, Run{}))
 	check(t, BuildLanguageModel(ctx, parts.LanguageModel, parts.Prepared, o.LM, Run{}))
 	check(t, BuildTable(ctx, parts.Table, parts.Prepared, aligned, o.Table, Run{}))
+	check(t, BuildOperationModel(ctx, parts.Operations, parts.Prepared, aligned, o.OSM, Run{}))
 	check(t, Tune(ctx, model, parts, write(t, dev), o.Tune, o.Seed, Run{}))
 	if !reflect.DeepEqual(files(t, model), files(t, train(t, pairs, dev, o, Run{}))) {
 		t.Error("the models differ")
@@ -299,7 +300,7 @@ func TestDamagedFoldersAreRefused(t *testing.T) {
 	flipped := []byte(good[lmFile])
 	flipped[len(flipped)/2] ^= 1
 	opens(lmFile, string(flipped))
-	opens(settingsFile, strings.Replace(good[settingsFile], `"format": 1`, `"format": 2, "new": 1`, 1), "format 2")
+	opens(settingsFile, strings.Replace(good[settingsFile], `"format": 2`, `"format": 3, "new": 1`, 1), "format 3")
 	opens(settingsFile, strings.Replace(good[settingsFile], "capitalize", "capitalise", 1), "capitalise")
 	opens(settingsFile, good[settingsFile]+good[settingsFile], "text follows")
 	opens(settingsFile, strings.Replace(good[settingsFile], `"distortion": 0.02`, `"distortion": 1e38`, 1), "beyond the limit")

@@ -71,11 +71,12 @@ func (m *Model) read(line string, tokenized bool) (pieces [][]string, finish fun
 // Source text is composed, as in training, so that a "ü" translates alike however it was saved.
 func (m *Model) pieces(line string) (pieces [][]string) {
 	line = norm.NFC.String(line)
-	if words := tokenize(m.source, line); len(words) <= maxPiece {
-		return [][]string{m.truecaser.Truecase(words)}
+	tokens := func(part string) []string { return m.splitter.Split(m.truecaser.Truecase(tokenize(m.source, part))) }
+	if words := tokens(line); len(words) <= maxPiece {
+		return [][]string{words}
 	}
-	for _, part := range m.source.Split(line, maxPiece, func(part string) int { return len(tokenize(m.source, part)) }) {
-		pieces = append(pieces, m.truecaser.Truecase(tokenize(m.source, part)))
+	for _, part := range m.source.Split(line, maxPiece, func(part string) int { return len(tokens(part)) }) {
+		pieces = append(pieces, tokens(part))
 	}
 	return pieces
 }

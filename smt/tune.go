@@ -11,21 +11,8 @@ import (
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/eval"
-	"github.com/tandem-mt/tandem/smt/phrase"
 	"github.com/tandem-mt/tandem/smt/tune"
 )
-
-// Parts holds the folders that the stages wrote.
-type Parts struct {
-	Prepared, LanguageModel, Table string
-
-	Operations         string // with a model of operation sequences; empty means none
-	MoreLanguageModels []Part // each becomes the feature "language_model.NAME"
-	Parent             string // a model folder whose weights tuning starts from; empty means the untuned weights
-}
-
-// A Part is a folder with a name.
-type Part struct{ Name, Dir string }
 
 // Tune finds the weights for a raw development set, and writes them with a copy of the parts into
 // the model folder out. If dev is the zero value, the weights that tuning would start from stand.
@@ -75,6 +62,9 @@ func readDev(dev corpus.Parallel, references ...string) (sentences []devSentence
 }
 
 func assemble(ctx context.Context, out string, parts Parts, dev []devSentence, o TuneOptions, seed int64, run Run) error {
+	if parts.Parent != "" {
+		parts.Prepared, parts.Table = parts.Parent, parts.Parent
+	}
 	s, err := readSettings(parts.Prepared)
 	if err != nil {
 		return err
@@ -84,15 +74,13 @@ func assemble(ctx context.Context, out string, parts Parts, dev []devSentence, o
 		return err
 	}
 	defer m.Close()
-	specs, files := parts.features(m.table.Layout)
-	for _, spec := range append(specs, sparseFeatures(o.Sparse, m.table.Layout)...) {
+	specs, files := parts.features(s, m.table.Layout, o.Sparse)
+	for _, spec := range specs {
 		if err := m.add(ctx, spec, files[spec.File]); err != nil {
 			return err
 		}
 	}
-	if err := m.inherit(parts.Parent); err != nil {
-		return err
-	}
+	m.inherit()
 	if err := m.tune(ctx, dev, o, seed, run); err != nil {
 		return err
 	}
@@ -101,46 +89,10 @@ func assemble(ctx context.Context, out string, parts Parts, dev []devSentence, o
 	if err := os.Remove(filepath.Join(out, settingsFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for name, path := range files {
-		if err := copyFile(filepath.Join(out, name), path); err != nil {
-			return err
-		}
+	if err := copyFiles(out, files); err != nil {
+		return err
 	}
 	return m.save(out)
-}
-
-// features lists the dense features of the parts, and where each file of the model's folder comes from.
-func (p Parts) features(layout phrase.Layout) (specs []featureSpec, files map[string]string) {
-	specs, files = basicFeatures(layout), map[string]string{
-		truecaserFile: filepath.Join(p.Prepared, truecaserFile), tableFile: filepath.Join(p.Table, tableFile), lmFile: filepath.Join(p.LanguageModel, lmFile),
-	}
-	for i, part := range p.MoreLanguageModels {
-		spec := featureSpec{Kind: languageModelKind, Name: languageModelKind + "." + part.Name, File: fmt.Sprintf("lm.%d.bin", i+1)}
-		specs, files[spec.File] = append(specs, spec), filepath.Join(part.Dir, lmFile)
-	}
-	if p.Operations != "" {
-		specs, files[operationsFile] = append(specs, featureSpec{Kind: operationsKind, File: operationsFile}), filepath.Join(p.Operations, operationsFile)
-	}
-	return specs, files
-}
-
-// inherit sets the weights to start from. Language models share the untuned weight of one, and a parent's
-// weights replace those of the terms that it has too.
-func (m *Model) inherit(parent string) error {
-	models := slices.DeleteFunc(slices.Clone(m.features), func(f feature) bool { return f.Kind != languageModelKind })
-	for _, f := range models {
-		m.weights[f.first] /= float32(len(models))
-	}
-	if parent == "" {
-		return nil
-	}
-	s, err := readSettings(parent)
-	for i, term := range m.terms {
-		if weight := s.Weights[term.Name]; weight != nil {
-			m.weights[i] = *weight
-		}
-	}
-	return err
 }
 
 // tune improves the weights for the text that a user would get, detruecased and detokenised.

@@ -12,6 +12,7 @@ import (
 	"github.com/tandem-mt/tandem/core/manifest"
 	"github.com/tandem-mt/tandem/nmt"
 	"github.com/tandem-mt/tandem/nmt/network"
+	"github.com/tandem-mt/tandem/smt"
 )
 
 func modelCommand() *cobra.Command {
@@ -22,7 +23,7 @@ func modelCommand() *cobra.Command {
 		Example: "  tandem model info out/systems/smt/model",
 		Args:    cobra.ExactArgs(1),
 		RunE:    modelInfo,
-	}, modelImportCommand(), modelExportCommand(), modelEnsembleCommand(), modelScoreCommand())
+	}, modelImportCommand(), modelExportCommand(), modelEnsembleCommand(), modelScoreCommand(), modelTokenizeCommand())
 	return cmd
 }
 
@@ -39,6 +40,13 @@ func modelInfo(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		describeNeural(w, neural)
+	} else if model.Engine == phraseEngine {
+		phrases, err := smt.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer phrases.Close()
+		phrases.Describe(w)
 	}
 	folder := os.DirFS(args[0])
 	var total int64

@@ -10,27 +10,37 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tandem-mt/tandem/core/manifest"
 	"github.com/tandem-mt/tandem/nmt"
 	"github.com/tandem-mt/tandem/nmt/marian"
+	"github.com/tandem-mt/tandem/smt"
 )
 
 func modelImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import PATH_OR_NAME --out MODEL",
-		Short: "Convert an OPUS-MT, MarianMT or Marian model",
-		Long: `Convert the folder of a MarianMT model (transformers) or of a Marian model (npz).
+		Short: "Convert a Moses, OPUS-MT, MarianMT or Marian model",
+		Long: `Convert a phrase-based Moses system, given its moses.ini, or the folder of a MarianMT model
+(transformers) or of a Marian model (npz).
 
 If there is no such folder, OWNER/NAME is downloaded from huggingface.co, or from $HF_ENDPOINT.`,
-		Example: "  tandem model import Helsinki-NLP/opus-mt-de-en --out opus-de-en",
+		Example: "  tandem model import moses.ini --source-lang de --target-lang en --out smt\n  tandem model import Helsinki-NLP/opus-mt-de-en --out opus-de-en",
 		Args:    cobra.ExactArgs(1),
 	}
 	out := outFolderFlag(cmd)
 	source := cmd.Flags().String("source-lang", "", "code of the source language (default: the checkpoint's)")
 	target := cmd.Flags().String("target-lang", "", "code of the target language (default: the checkpoint's)")
-	threadsFlag(cmd)
+	threads := threadsFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, err := os.Stat(args[0])
+		ini := args[0]
+		if _, err := os.Stat(filepath.Join(ini, "moses.ini")); err == nil {
+			ini = filepath.Join(ini, "moses.ini")
+		}
+		info, err := os.Stat(ini)
+		if err == nil && !info.IsDir() && filepath.Ext(ini) != ".npz" || err != nil && filepath.Ext(ini) == ".ini" {
+			return importMoses(cmd, ini, *out, smt.Languages{Source: *source, Target: *target}, *threads)
+		}
 		download := errors.Is(err, fs.ErrNotExist) && marian.IsHubName(args[0])
 		return createFolder(cmd.Context(), *out, func(dir string) error {
 			from := args[0]
@@ -60,13 +70,16 @@ If there is no such folder, OWNER/NAME is downloaded from huggingface.co, or fro
 func modelExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "export MODEL --out FOLDER",
-		Short:   "Write a post-norm Transformer as a MarianMT folder for transformers",
+		Short:   "Write a phrase-based model for Moses, or a post-norm Transformer as a MarianMT folder",
 		Example: "  tandem model export out/systems/adapted/model --out adapted-marian",
 		Args:    cobra.ExactArgs(1),
 	}
 	out := outFolderFlag(cmd)
-	threadsFlag(cmd)
+	threads := threadsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if m, err := manifest.Read(args[0]); err == nil && m.Engine == phraseEngine {
+			return exportMoses(cmd, args[0], *out, *threads)
+		}
 		c, err := openNeural(args[0])
 		if err != nil {
 			return err

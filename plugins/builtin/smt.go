@@ -3,6 +3,8 @@ package builtin
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/tandem-mt/tandem/plugins/sdk"
 	"github.com/tandem-mt/tandem/smt"
@@ -13,14 +15,24 @@ func smtComponent() sdk.Component {
 		smtEngine{Options: smt.DefaultOptions(), Decode: smt.DefaultDecodeOptions()})
 }
 
+const monolingualKey = "monolingual"
+
 type smtEngine struct {
 	smt.Options
-	Decode smt.DecodeOptions `toml:"decode"`
+	Init        sdk.System        `toml:"init" help:"a phrase-based system or model folder to tune again on dev, in place of train"`
+	Monolingual []sdk.Corpus      `toml:"monolingual" help:"corpora whose text in the target language each gives a further language model"`
+	Decode      smt.DecodeOptions `toml:"decode"`
 }
 
 func (e smtEngine) Check() error {
 	if err := e.LM.Validate(); err != nil {
 		return &sdk.OptionError{Key: "lm", Reason: err.Error()}
+	}
+	if err := e.OSM.Validate(); err != nil {
+		return &sdk.OptionError{Key: "osm", Reason: err.Error()}
+	}
+	if err := e.Tune.Validate(); err != nil {
+		return &sdk.OptionError{Key: "tune", Reason: err.Error()}
 	}
 	if err := e.Align.Validate(); err != nil {
 		return &sdk.OptionError{Key: "align", Reason: err.Error()}
@@ -28,45 +40,46 @@ func (e smtEngine) Check() error {
 	return nil
 }
 
-// Plan has a step for each stage, named as the stage's table of options is.
-func (smtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
-	stage := func(name string, inputs ...string) sdk.Step {
-		return sdk.Step{Name: name, Options: []string{name}, Inputs: inputs}
+// CheckSetup refuses before training what would fail during it, and keys that would have no effect.
+func (e smtEngine) CheckSetup(setup sdk.Setup) error {
+	texts := setup.List(monolingualKey)
+	for _, name := range texts {
+		if has := setup.Referents[name].Languages; has.Source != setup.Languages.Target && has.Target != setup.Languages.Target {
+			return &sdk.OptionError{Key: monolingualKey, Reason: fmt.Sprintf("names a corpus without text in the target language, %s", setup.Languages.Target)}
+		}
 	}
-	tune := stage("tune", "prepare", "lm", "table")
-	if setup.Has(sdk.Dev) {
-		tune.Options, tune.Inputs = append(tune.Options, "seed"), append(tune.Inputs, sdk.Dev)
+	switch {
+	case e.Mix == smt.Interpolate && texts != nil && !setup.Has(sdk.Dev):
+		return &sdk.OptionError{Key: "mix", Reason: `"interpolate" needs a dev set`}
+	case setup.Has(initKey):
+		return checkRetuning(setup)
+	case !setup.Has(sdk.Train):
+		return &sdk.OptionError{Key: sdk.Train, Reason: "is needed: the name of a corpus, unless init names a system to adapt"}
 	}
-	return []sdk.Step{
-		stage("prepare", sdk.Train), stage("align", "prepare"), stage("lm", "prepare"), stage("table", "prepare", "align"), tune,
-	}, nil
+	return nil
 }
 
-func (e smtEngine) Train(ctx context.Context, job *sdk.Job) error {
-	scratch, err := job.Scratch()
-	if err != nil {
-		return err
+func checkRetuning(setup sdk.Setup) error {
+	parent, want := setup.Referents[initKey], setup.Languages
+	switch {
+	case parent.Engine != "" && parent.Engine != "smt":
+		return &sdk.OptionError{Key: initKey, Reason: fmt.Sprintf("is a model of the engine %s, not smt", parent.Engine)}
+	case parent.Languages != want:
+		return &sdk.OptionError{Key: initKey, Reason: fmt.Sprintf("translates %s to %s, and this system %s to %s; a Moses model gets its languages "+
+			"from the flags of model import", parent.Languages.Source, parent.Languages.Target, want.Source, want.Target)}
+	case setup.Has(sdk.Train):
+		return &sdk.OptionError{Key: sdk.Train, Reason: "cannot go with init, whose phrase table is kept: list the corpus under monolingual to " +
+			"adapt the language model, or leave out init and list the old and the new corpus under train"}
+	case !setup.Has(sdk.Dev):
+		return &sdk.OptionError{Key: initKey, Reason: "needs dev, the corpus to tune the weights on again"}
 	}
-	run := smt.Run{Threads: job.MaxThreads(), Log: job.Log, Progress: job.Progress, TempDir: scratch}
-	prepared := job.Inputs["prepare"].Path
-	switch job.Step {
-	case "prepare":
-		return smt.Prepare(ctx, job.Dir, sides(job.Inputs[sdk.Train]), smt.Languages(job.Languages), e.Prepare, run)
-	case "align":
-		return smt.Align(ctx, job.Dir, prepared, e.Align, run)
-	case "lm":
-		return smt.BuildLanguageModel(ctx, job.Dir, prepared, e.LM, run)
-	case "table":
-		return smt.BuildTable(ctx, job.Dir, prepared, job.Inputs["align"].Path, e.Table, run)
-	case "tune":
-		dev, tuned := job.Inputs[sdk.Dev]
-		if !tuned {
-			job.Log.Warn("the system has no dev set, so it keeps the default weights")
+	for _, key := range setup.Given {
+		table, _, _ := strings.Cut(key, ".")
+		if slices.Contains([]string{"prepare", "align", "table", "osm"}, table) || key == "tune.sparse" || table == "lm" && setup.List(monolingualKey) == nil {
+			return &sdk.OptionError{Key: key, Reason: "has no effect with init, whose models and features are kept"}
 		}
-		parts := smt.Parts{Prepared: prepared, LanguageModel: job.Inputs["lm"].Path, Table: job.Inputs["table"].Path}
-		return smt.Tune(ctx, job.Dir, parts, sides(dev), e.Tune, e.Seed, run)
 	}
-	return fmt.Errorf("smt has no step %q", job.Step)
+	return nil
 }
 
 func (e smtEngine) Open(_ context.Context, model sdk.Model) (sdk.Translator, error) {

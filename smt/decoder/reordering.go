@@ -46,7 +46,10 @@ func Reorderings(layout phrase.Layout) []Feature {
 func (r *reordering) Terms() []Term {
 	prefix, names := "word_reordering", []string{"monotone", "swap", "discontinuous"}
 	if r.hierarchical {
-		prefix, names = "hier_reordering", []string{"monotone", "swap", "left", "right"}
+		prefix = "hier_reordering"
+	}
+	if r.classes > len(names) {
+		names = []string{"monotone", "swap", "left", "right"}
 	}
 	var terms []Term
 	for _, direction := range []string{".previous.", ".next."} {
@@ -93,7 +96,7 @@ func (r *reordering) Extend(state State, step *Step, s *Scores) State {
 		}
 		stack = r.push(stack, int32(step.Start), int32(step.End))
 	} else {
-		previous = min(orient(last, step.Span), phrase.Discontinuous)
+		previous = min(orient(last, step.Span), phrase.Orientation(r.classes-1))
 		next = previous
 	}
 	if step.Reordering != nil {

@@ -68,13 +68,13 @@ func (c CountBins) Rate(o *Option, s *Scores) uint32 {
 // Domains is the feature that counts, for each part of the training corpus, the pairs that occur in it.
 type Domains struct {
 	contextFree
-	Names []string // by bit of an entry's Domains
+	Names []string // of the terms, by bit of an entry's Domains
 }
 
 // Terms implements Feature.
 func (d Domains) Terms() (terms []Term) {
 	for _, name := range d.Names {
-		terms = append(terms, sparse("dom_%s", name))
+		terms = append(terms, sparse("%s", name))
 	}
 	return terms
 }

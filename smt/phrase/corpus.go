@@ -21,10 +21,12 @@ const (
 // A Link aligns two words, given by their positions in a sentence pair or a phrase pair.
 type Link struct{ Source, Target uint16 }
 
-// A Corpus holds word-aligned sentence pairs as integers.
+// A Corpus holds word-aligned sentence pairs as integers. [Build] reads a large one in blocks.
 type Corpus struct {
 	// Source and Target give the words their ids.
 	Source, Target *text.Vocab
+	// Domain is the index in [Options.Domains] of the part that these sentences belong to.
+	Domain int
 
 	words  [2][]int32  // by side: all sentences, end to end
 	starts [2][]uint32 // by side: where each sentence starts in words, and where the last ends
@@ -86,8 +88,6 @@ func (c *Corpus) aligned(position uint32) []uint32 {
 // An instance is one occurrence of a phrase pair in the corpus.
 type instance struct {
 	start       [2]uint32 // by side: the position of the first word
-	key         uint32    // what is being sorted on
-	targetCount uint32    // instances that have the same target phrase
 	length      [2]uint8
 	orientation [2]orientations // by Reordering
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/tandem-mt/tandem/core/text"
 )
 
-// maxScores is the most translation scores that an entry may have.
-const maxScores = 255
+// MaxScores is the most translation scores that an entry may have.
+const MaxScores = 255
 
 // A cursor reads the values of a table file. Once one is missing or out of range it has failed,
 // has no data left and returns zeros.

@@ -5,18 +5,27 @@ import "math/bits"
 // null stands for the word that unaligned words are paired with.
 const null = -1
 
-// A lexicon holds word translation probabilities, as relative frequencies of links.
+// A lexicon holds word translation probabilities, as relative frequencies of links. Its zero value is empty.
 type lexicon struct {
-	pairs     map[[2]int32]uint32 // links between two words
-	unaligned [2][]uint32         // by side and word
-	totals    [2][]uint32         // by side and word: its links and its unaligned occurrences
-	nulls     [2]uint32           // by side: all unaligned occurrences
+	pairs     map[uint64]uint32 // by wordPair: the links between two words
+	unaligned [2][]uint32       // by side and word
+	totals    [2][]uint32       // by side and word: its links and its unaligned occurrences
+	nulls     [2]int64          // by side: all unaligned occurrences
 }
 
-func newLexicon(c *Corpus) *lexicon {
-	l := &lexicon{pairs: map[[2]int32]uint32{}}
-	for s, size := range [2]int{c.Source.Len(), c.Target.Len()} {
-		l.unaligned[s], l.totals[s] = make([]uint32, size), make([]uint32, size)
+func wordPair(f, e int32) uint64 { return uint64(f)<<32 | uint64(e) }
+
+// add counts the links of a corpus.
+func (l *lexicon) add(c *Corpus) {
+	if l.pairs == nil {
+		l.pairs = map[uint64]uint32{}
+	}
+	for s, words := range c.words {
+		for _, word := range words {
+			for int(word) >= len(l.totals[s]) {
+				l.unaligned[s], l.totals[s] = append(l.unaligned[s], 0), append(l.totals[s], 0)
+			}
+		}
 	}
 	alignedTarget := make([]bool, len(c.words[target]))
 	for i, f := range c.words[source] {
@@ -27,7 +36,7 @@ func newLexicon(c *Corpus) *lexicon {
 		for _, position := range aligned {
 			e := c.words[target][position]
 			alignedTarget[position] = true
-			l.pairs[[2]int32{f, e}]++
+			l.pairs[wordPair(f, e)]++
 			l.totals[source][f]++
 			l.totals[target][e]++
 		}
@@ -37,7 +46,6 @@ func newLexicon(c *Corpus) *lexicon {
 			l.addUnaligned(target, e)
 		}
 	}
-	return l
 }
 
 func (l *lexicon) addUnaligned(s side, word int32) {
@@ -51,8 +59,10 @@ func (l *lexicon) probability(s side, word, given int32) float64 {
 	if given == null {
 		return float64(l.unaligned[s][word]) / float64(l.nulls[s])
 	}
-	var pair [2]int32
-	pair[s], pair[1-s] = word, given
+	pair := wordPair(word, given)
+	if s == target {
+		pair = wordPair(given, word)
+	}
 	return float64(l.pairs[pair]) / float64(l.totals[1-s][given])
 }
 

@@ -13,6 +13,8 @@ const (
 	// HierMSLR reads them from neighbouring blocks of any size, and tells left jumps from right
 	// (Galley and Manning 2008, "A Simple and Effective Hierarchical Phrase Reordering Model").
 	HierMSLR
+	// WordMSLR looks at the neighbouring phrase, and tells left jumps from right. Only imported tables have it.
+	WordMSLR
 )
 
 // Orientations returns the number of classes that the model has in each direction.
@@ -94,24 +96,28 @@ func (x *extractor) any(from, to, e int, corner cell) bool {
 	return false
 }
 
-// appendReordering appends the natural logs of a model's probabilities for a phrase pair, with half
-// a count added to each orientation.
-func appendReordering(scores []float32, model Reordering, pair []instance) []float32 {
+// orientationCounts counts a phrase pair's occurrences by Reordering, direction and Orientation.
+type orientationCounts [2 * 2 * 4]int
+
+func (c *orientationCounts) add(model Reordering, o orientations, n int) {
+	c[8*int(model)+int(o>>2)] += n
+	c[8*int(model)+4+int(o&3)] += n
+}
+
+// appendScores appends the natural logs of a model's probabilities for a pair with so many
+// occurrences, with half a count added to each orientation.
+func (c *orientationCounts) appendScores(scores []float32, model Reordering, occurrences int) []float32 {
 	const smoothing = 0.5
-	var counts [2][4]float64
-	for i := range pair {
-		o := pair[i].orientation[model]
-		counts[0][o>>2]++
-		counts[1][o&3]++
-	}
 	n := model.Orientations()
-	total := float64(len(pair)) + smoothing*float64(n)
-	unseen := float32(math.Log(smoothing / total))
-	for direction := range counts {
-		for _, count := range counts[direction][:n] {
+	total := float64(occurrences) + smoothing*float64(n)
+	unseen, always := float32(math.Log(smoothing/total)), float32(math.Log((float64(occurrences)+smoothing)/total))
+	for direction := range 2 {
+		for _, count := range c[8*int(model)+4*direction:][:n] {
 			score := unseen
-			if count > 0 {
-				score = float32(math.Log((count + smoothing) / total))
+			if count == occurrences {
+				score = always
+			} else if count > 0 {
+				score = float32(math.Log((float64(count) + smoothing) / total))
 			}
 			scores = append(scores, score)
 		}

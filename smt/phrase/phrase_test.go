@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -40,10 +41,20 @@ func addPair(t testing.TB, c *Corpus, f, e, alignment string) {
 	}
 }
 
+func blocks(all ...*Corpus) iter.Seq2[*Corpus, error] {
+	return func(yield func(*Corpus, error) bool) {
+		for _, c := range all {
+			if !yield(c, nil) {
+				return
+			}
+		}
+	}
+}
+
 func tableBytes(t testing.TB, c *Corpus, o Options) ([]byte, int) {
 	t.Helper()
 	var file bytes.Buffer
-	pairs, err := Build(t.Context(), c, &file, o)
+	pairs, err := Build(t.Context(), blocks(c), &file, o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,8 +86,10 @@ func find(t *testing.T, table *Table, f, e string) Entry {
 }
 
 func randomCorpus(t testing.TB, seed uint64, pairs, words int) *Corpus {
-	random := rand.New(rand.NewPCG(seed, 0))
-	c := NewCorpus(text.NewVocab(), text.NewVocab())
+	return fillRandomly(t, NewCorpus(text.NewVocab(), text.NewVocab()), rand.New(rand.NewPCG(seed, 0)), pairs, words)
+}
+
+func fillRandomly(t testing.TB, c *Corpus, random *rand.Rand, pairs, words int) *Corpus {
 	for range pairs {
 		var sides [2][]string
 		for s := range sides {
@@ -166,13 +179,42 @@ func TestScoresOfASmallCorpus(t *testing.T) {
 	checkScores(t, "a x", e.Reordering, "0.428571 0.428571 0.142857 0.428571 0.142857 0.428571", 1e-5)
 }
 
-func TestThreadsDoNotChangeTheFile(t *testing.T) {
-	c := randomCorpus(t, 1, 3000, 400)
+func TestThreadsMemoryAndBlocksDoNotChangeTheFile(t *testing.T) {
 	o := Options{MaxLength: 4, GoodTuring: true, Reordering: []Reordering{HierMSLR}, Threads: 1}
-	one, _ := tableBytes(t, c, o)
-	o.Threads = 3
-	if three, _ := tableBytes(t, c, o); !bytes.Equal(one, three) {
-		t.Error("one thread and three wrote different tables")
+	want, _ := tableBytes(t, randomCorpus(t, 1, 3000, 400), o)
+	random, source, target := rand.New(rand.NewPCG(1, 0)), text.NewVocab(), text.NewVocab()
+	var parts []*Corpus
+	for range 30 {
+		parts = append(parts, fillRandomly(t, NewCorpus(source, target), random, 100, 400))
+	}
+	for _, o.Memory = range []int{16 << 10, 1 << 20} {
+		var got bytes.Buffer
+		o.Threads = 3
+		if _, err := Build(t.Context(), blocks(parts...), &got, o); err != nil || !bytes.Equal(got.Bytes(), want) {
+			t.Errorf("three threads and %d bytes wrote another table: %v", o.Memory, err)
+		}
+	}
+}
+
+func TestPairsKnowTheirDomains(t *testing.T) {
+	first := NewCorpus(text.NewVocab(), text.NewVocab())
+	last := NewCorpus(first.Source, first.Target)
+	last.Domain = MaxDomains - 1
+	addPair(t, first, "a b", "x y", "0-0 1-1")
+	addPair(t, last, "b c", "y z", "0-0 1-1")
+	var file bytes.Buffer
+	var table Table
+	_, err := Build(t.Context(), blocks(first, last), &file, Options{MaxLength: 1, Domains: make([]string, MaxDomains)})
+	if err != nil || table.readIndex(file.Bytes()) != nil {
+		t.Fatal("no table:", err)
+	}
+	var got []uint64
+	err = table.Each(func(_ []int32, entries []Entry) error {
+		got = append(got, entries[0].Domains)
+		return nil
+	})
+	if want := []uint64{1, 1 | 1<<63, 1 << 63}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %b, %v", got, err)
 	}
 }
 

@@ -3,6 +3,7 @@ package phrase
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -62,7 +63,8 @@ func TestTablesMatchMoses(t *testing.T) {
 			for _, l := range e.Links {
 				links = append(links, fmt.Sprintf("%d-%d", l.Source, l.Target))
 			}
-			if strings.Join(links, " ") != columns[3] || text.Fields(columns[4])[2] != fmt.Sprint(e.Count) {
+			counts := text.Fields(columns[4])
+			if strings.Join(links, " ") != columns[3] || counts[0] != fmt.Sprint(e.TargetCount) || counts[2] != fmt.Sprint(e.Count) {
 				t.Fatalf("%s: got links %v and count %d", line, links, e.Count)
 			}
 		}
@@ -77,17 +79,28 @@ func TestTablesMatchMoses(t *testing.T) {
 
 func TestLexiconMatchesMoses(t *testing.T) {
 	c := referenceCorpus(t)
-	l, vocabs := newLexicon(c), [2]*text.Vocab{c.Source, c.Target}
+	l, vocabs := new(lexicon), [2]*text.Vocab{c.Source, c.Target}
+	l.add(c)
 	for name, s := range map[string]side{"lex.e2f": source, "lex.f2e": target} {
-		for _, line := range referenceLines(t, "phrases/"+name) {
+		lines, rows := referenceLines(t, "phrases/"+name), len(l.pairs)
+		for _, count := range slices.Concat(l.unaligned[:]...) {
+			rows += int(min(count, 1))
+		}
+		if rows != len(lines) {
+			t.Errorf("%s: got %d word pairs, want %d", name, rows, len(lines))
+		}
+		for _, line := range lines {
 			fields := text.Fields(line)
 			word, ok := vocabs[s].ID(fields[0])
 			given, _ := vocabs[1-s].ID(fields[1]) // NULL is in no vocabulary
-			if !ok {
-				continue // no phrase score uses the probability of NULL
-			}
 			want, _ := strconv.ParseFloat(fields[2], 64)
-			if got := l.probability(s, word, given); math.Abs(got-want) > 1e-7 {
+			var got float64
+			if ok {
+				got = l.probability(s, word, given)
+			} else { // no phrase score uses the probability of NULL
+				got = float64(l.unaligned[1-s][given]) / float64(l.totals[1-s][given])
+			}
+			if math.Abs(got-want) > 1e-7 {
 				t.Fatalf("%s: %s: got %g", name, line, got)
 			}
 		}

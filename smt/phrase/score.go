@@ -3,7 +3,8 @@ package phrase
 import (
 	"math"
 	"math/bits"
-	"slices"
+
+	"github.com/tandem-mt/tandem/smt/internal/disksort"
 )
 
 // countsOfCounts holds at index n the number of distinct phrase pairs that occur n times.
@@ -22,82 +23,77 @@ func (c *countsOfCounts) discounts() []float64 {
 	return factors
 }
 
-// A scorer turns the instances of phrase pairs into entries.
+// A scorer turns the records of phrase pairs into entries.
 type scorer struct {
-	corpus    *Corpus
-	lexicon   *lexicon
 	discounts []float64 // by count; none for larger counts
 	models    []Reordering
-	variants  []variant
+
+	Entries
+	sources [][]int32
+	ends    []int // by source: where its entries end in List
 }
 
-// A variant is one alignment that a phrase pair was seen with.
-type variant struct {
-	links [2]matrix // by side
-	count int
-}
-
-// score adds to out the entry of a pair, whose source phrase has sourceCount instances.
-func (s *scorer) score(out *Entries, pair []instance, sourceCount int) {
-	f, e := s.corpus.phrase(&pair[0], source), s.corpus.phrase(&pair[0], target)
-	count := float64(len(pair))
-	if len(pair) < len(s.discounts) {
-		count *= s.discounts[len(pair)]
-	}
-	s.countVariants(pair)
-	bySource, byTarget := s.commonest(source), s.commonest(target)
-
-	floats, links := len(out.floats), len(out.links)
-	out.floats = append(out.floats,
-		float32(math.Log(count/float64(pair[0].targetCount))),
-		float32(math.Log(s.lexicon.weight(source, f, e, bySource))),
-		float32(math.Log(count/float64(sourceCount))),
-		float32(math.Log(s.lexicon.weight(target, e, f, byTarget))))
-	for _, model := range s.models {
-		out.floats = appendReordering(out.floats, model, pair)
-	}
-	for j := range e {
-		for rest := byTarget[j]; rest != 0; rest &= rest - 1 {
-			out.links = append(out.links, Link{uint16(bits.TrailingZeros16(rest)), uint16(j)})
+// score replaces the entries with those of all pairs of some source phrases.
+func (s *scorer) score(batch disksort.Batch) {
+	s.reset()
+	s.sources, s.ends = s.sources[:0], s.ends[:0]
+	for key, group := range groups(batch, 0) {
+		first, sourceCount := len(s.List), 0
+		for len(group) > 0 {
+			record, _, rest := group.Next()
+			sourceCount, group = sourceCount+s.add(record[len(key):]), rest
 		}
-	}
-	out.List = append(out.List, Entry{
-		Target:     e,
-		Scores:     out.floats[floats:][:translationScores],
-		Reordering: out.floats[floats+translationScores:],
-		Links:      out.links[links:],
-		Count:      uint32(len(pair)),
-	})
-}
-
-// countVariants gathers the distinct alignments of a pair's instances.
-func (s *scorer) countVariants(pair []instance) {
-	s.variants = s.variants[:0]
-	for i := range pair {
-		in := &pair[i]
-		var links [2]matrix
-		for f := range uint32(in.length[source]) {
-			for _, position := range s.corpus.aligned(in.start[source] + f) {
-				e := position - in.start[target]
-				links[source][f] |= 1 << e
-				links[target][e] |= 1 << f
+		for i := first; i < len(s.List); i++ {
+			e := &s.List[i]
+			count := float64(e.Count)
+			if int(e.Count) < len(s.discounts) {
+				count *= s.discounts[e.Count]
 			}
+			e.Scores[0], e.Scores[2] = float32(math.Log(count/float64(e.TargetCount))), float32(math.Log(count/float64(sourceCount)))
 		}
-		if at := slices.IndexFunc(s.variants, func(v variant) bool { return v.links[source] == links[source] }); at >= 0 {
-			s.variants[at].count++
-		} else {
-			s.variants = append(s.variants, variant{links, 1})
-		}
+		s.sources, s.ends = append(s.sources, s.phrase(key)), append(s.ends, len(s.List))
 	}
 }
 
-// commonest returns the most frequent alignment as one side sees it; among equals, the greatest.
-func (s *scorer) commonest(by side) *matrix {
-	best := &s.variants[0]
-	for i := 1; i < len(s.variants); i++ {
-		if v := &s.variants[i]; v.count > best.count || v.count == best.count && v.links[by].compare(&best.links[by]) > 0 {
-			best = v
+func (s *scorer) phrase(key []byte) []int32 {
+	start := len(s.words)
+	s.words = disksort.AppendIDs(s.words, key)
+	return s.words[start:]
+}
+
+// add reads a pair's record from its target phrase on, and returns its count. The entry still lacks
+// its two phrase probabilities.
+func (s *scorer) add(record []byte) int {
+	key := disksort.Key(record)
+	fields := cursor{data: record[len(key):]}
+	e := Entry{Target: s.phrase(key), Count: uint32(fields.number()), TargetCount: uint32(fields.number()), Domains: fields.number()}
+	floats, links := len(s.floats), len(s.links)
+	s.floats = append(s.floats, 0, math.Float32frombits(fields.uint32()), 0, math.Float32frombits(fields.uint32()))
+	for j := range e.Target {
+		for rest := fields.number(); rest != 0; rest &= rest - 1 {
+			s.links = append(s.links, Link{uint16(bits.TrailingZeros64(rest)), uint16(j)})
 		}
 	}
-	return &best.links[by]
+	var seen orientationCounts
+	for len(fields.data) > 0 {
+		cell := fields.number()
+		seen[cell] = int(fields.number())
+	}
+	for _, model := range s.models {
+		s.floats = seen.appendScores(s.floats, model, int(e.Count))
+	}
+	e.Scores, e.Reordering, e.Links = s.floats[floats:][:translationScores], s.floats[floats+translationScores:], s.links[links:]
+	s.List = append(s.List, e)
+	return int(e.Count)
+}
+
+func (s *scorer) write(table *Writer) error {
+	start := 0
+	for i, end := range s.ends {
+		if err := table.Add(s.sources[i], s.List[start:end]); err != nil {
+			return err
+		}
+		start = end
+	}
+	return nil
 }

@@ -21,6 +21,7 @@ var ErrDamaged = errors.New("the phrase table is damaged")
 type Table struct {
 	Layout
 	Source, Target *text.Vocab
+	Pairs          int // 0 in a table of format 1
 
 	path    string
 	version uint32
@@ -72,18 +73,19 @@ func (t *Table) readIndex(data []byte) error {
 		return ErrDamaged
 	}
 	index, body := cursor{data: data[start:end]}, cursor{data: data[headerSize:start]}
-	t.Scores = index.below(maxScores + 1)
-	for range index.below(int(HierMSLR) + 2) {
-		t.Reordering = append(t.Reordering, Reordering(index.below(int(HierMSLR)+1)))
+	t.Scores = index.below(MaxScores + 1)
+	for range index.below(int(WordMSLR) + 2) {
+		t.Reordering = append(t.Reordering, Reordering(index.below(int(WordMSLR)+1)))
 	}
 	if t.version > 1 {
 		for range index.below(MaxDomains + 1) {
 			t.Domains = append(t.Domains, string(index.bytes(index.length())))
 		}
+		t.Pairs = index.below(len(data))
 	}
 	t.Source, t.Target = index.vocab(), index.vocab()
 	var floats []float32
-	for n, width := index.length(), t.reorderingScores(); n > 0 && !index.failed; n-- {
+	for n, width := index.length(), t.ReorderingScores(); n > 0 && !index.failed; n-- {
 		index.require(index.length() == 4*width)
 		floats = index.appendFloats(floats, width)
 		t.rows = append(t.rows, floats[len(floats)-width:])
@@ -124,6 +126,30 @@ func (t *Table) Lookup(source []int32, out *Entries) (longer bool, err error) {
 		}
 	}
 	return next < len(t.pages) && hasPrefix(t.pages[next].first, source), nil
+}
+
+// Each calls visit with every source phrase, in order, and its translations. Both are then reused.
+func (t *Table) Each(visit func(source []int32, entries []Entry) error) error {
+	var out Entries
+	var buffer [MaxLength]int32
+	for _, p := range t.pages {
+		records := cursor{data: p.data}
+		records.require(crc32.ChecksumIEEE(p.data) == p.sum)
+		for len(records.data) > 0 {
+			out.reset()
+			_, phrase := records.appendWords(buffer[:0], t.Source.Len())
+			if entries := records.bytes(records.length()); records.failed || !records.require(t.readEntries(entries, len(phrase), &out)) {
+				break
+			}
+			if err := visit(phrase, out.List); err != nil {
+				return err
+			}
+		}
+		if records.failed {
+			return fmt.Errorf("%s: %w", t.path, ErrDamaged)
+		}
+	}
+	return nil
 }
 
 func (t *Table) readEntries(data []byte, sourceLength int, out *Entries) (ok bool) {

@@ -21,13 +21,13 @@ import (
 //	record  = list of source words, size of the entries in bytes, entry…
 //	entry   = list of target words, scores float32…, reordering row, count, target count,
 //	          domain mask if the table has domains, list of links
-//	index   = number of scores, list of reordering models, list of domains, list of source words,
-//	          list of target words, list of reordering rows,
+//	index   = number of scores, list of reordering models, list of domains, number of entries,
+//	          list of source words, list of target words, list of reordering rows,
 //	          list of (size of page, its CRC-32 uint32, first source)
 //
 // A link is source position × target length + target position. Few pairs differ in their reordering
 // scores, so an entry refers to a row of them. Words, domains and rows are lists of bytes.
-// Version 1 has no target counts and no domains.
+// Version 1 has no target counts, domains or number of entries.
 const (
 	magic      = "TANDEMPT"
 	version    = 2
@@ -48,8 +48,8 @@ type Layout struct {
 	Domains []string
 }
 
-// reorderingScores returns the length of an entry's Reordering.
-func (l Layout) reorderingScores() (n int) {
+// ReorderingScores returns the length of an entry's Reordering.
+func (l Layout) ReorderingScores() (n int) {
 	for _, model := range l.Reordering {
 		n += 2 * model.Orientations()
 	}
@@ -89,7 +89,7 @@ type Writer struct {
 	page, entries, row []byte
 	first, last        []int32 // the source phrases of the open page
 	directory          []byte
-	pages              int
+	pages, pairs       int
 	offset             int64
 }
 
@@ -108,7 +108,7 @@ func (w *Writer) Add(source []int32, entries []Entry) error {
 	b := w.entries[:0]
 	for i := range entries {
 		e := &entries[i]
-		if len(e.Scores) != w.layout.Scores || len(e.Reordering) != w.layout.reorderingScores() {
+		if len(e.Scores) != w.layout.Scores || len(e.Reordering) != w.layout.ReorderingScores() {
 			return fmt.Errorf("an entry with %d and %d scores does not fit the table's layout", len(e.Scores), len(e.Reordering))
 		}
 		if max(len(source), len(e.Target)) > MaxLength {
@@ -126,7 +126,7 @@ func (w *Writer) Add(source []int32, entries []Entry) error {
 			b = appendNumber(b, int(l.Source)*len(e.Target)+int(l.Target))
 		}
 	}
-	w.entries = b
+	w.entries, w.pairs = b, w.pairs+len(entries)
 	// A large record gets a page of its own, so that looking for its neighbours does not read it.
 	if len(w.page) >= pageSize || len(b) >= pageSize {
 		if err := w.flush(); err != nil {
@@ -165,6 +165,7 @@ func (w *Writer) Close() error {
 	for _, name := range w.layout.Domains {
 		b = append(appendNumber(b, len(name)), name...)
 	}
+	b = appendNumber(b, w.pairs)
 	for _, vocab := range []*text.Vocab{w.source, w.target, w.rows} {
 		b = appendNumber(b, vocab.Len())
 		for id := range int32(vocab.Len()) {

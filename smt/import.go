@@ -1,0 +1,151 @@
+package smt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tandem-mt/tandem/core/text"
+	"github.com/tandem-mt/tandem/lm"
+	"github.com/tandem-mt/tandem/smt/moses"
+	"github.com/tandem-mt/tandem/smt/phrase"
+)
+
+// Undetermined is the code of a language that was not named. It gets the general tokeniser.
+const Undetermined = "und"
+
+// ImportMoses converts the system that a moses.ini describes into the model folder out, and returns its
+// languages. Any that is not given is the one that [ExportMoses] noted, or else [Undetermined].
+func ImportMoses(ctx context.Context, out, ini string, languages Languages, run Run) (Languages, error) {
+	config, err := moses.ReadConfig(ini)
+	if err != nil {
+		return languages, err
+	}
+	s, err := importSettings(ini, config, languages, run)
+	if err != nil {
+		return languages, err
+	}
+	err = writeFile(filepath.Join(out, tableFile), func(w io.Writer) error { return moses.ConvertTables(ctx, w, config, run.TempDir, run.Threads) })
+	if err != nil {
+		return languages, err
+	}
+	if config.FromTandem {
+		err = copyFiles(out, s.textFiles(filepath.Dir(ini)))
+	} else if casers, failure := learnCasing(filepath.Join(out, tableFile)); failure != nil {
+		err = failure
+	} else {
+		err = casers[0].Save(filepath.Join(out, truecaserFile))
+	}
+	if err != nil {
+		return languages, err
+	}
+	m, err := openTable(s, out, out)
+	if err != nil {
+		return languages, err
+	}
+	defer m.Close()
+	if err := m.importFeatures(ctx, out, config); err != nil {
+		return languages, err
+	}
+	return s.Languages, m.save(out)
+}
+
+func importSettings(ini string, config *moses.Config, languages Languages, run Run) (s settings, err error) {
+	s = settings{Languages: Languages{Undetermined, Undetermined}, Capitalize: true, Limits: &limits{Walls: "none"}}
+	if config.FromTandem {
+		if s, err = readSettings(filepath.Dir(ini)); err != nil {
+			return s, fmt.Errorf("%s: its first line asks for Tandem's settings; without that line none are read: %w", ini, err)
+		}
+	}
+	s.Languages = Languages{cmp.Or(languages.Source, s.Languages.Source), cmp.Or(languages.Target, s.Languages.Target)}
+	const mostJump, mostOptions = 48, 10000 // as in SearchOptions
+	if config.DistortionLimit < 0 || config.DistortionLimit > mostJump {
+		return s, fmt.Errorf("%s: Tandem lacks a [distortion-limit] that is absent, negative or above %d: set it from 0 to %[2]d", ini, mostJump)
+	}
+	s.Limits = &limits{config.DistortionLimit, min(cmp.Or(config.TableLimit, mostOptions), mostOptions), s.Limits.orDefault().Walls}
+	if s.Limits.TableLimit != config.TableLimit {
+		run.logger().Warn("table-limit is lowered to the most that Tandem has", "table_limit", mostOptions)
+	}
+	if len(config.Search) > 0 {
+		run.logger().Warn("these settings are no part of a model: give them when translating", "sections", strings.Join(slices.Compact(config.Search), " "))
+	}
+	return s, nil
+}
+
+// importFeatures converts the n-gram models, and gives a model that has its table all features and weights.
+func (m *Model) importFeatures(ctx context.Context, out string, c *moses.Config) (err error) {
+	add := func(spec featureSpec, from moses.Feature) {
+		path := filepath.Join(out, spec.File)
+		if err == nil && spec.File != "" {
+			err = importNGrams(ctx, path, from.Path)
+		}
+		if spec.Label = from.Name; err == nil {
+			err = m.add(ctx, spec, path)
+		}
+		if err == nil {
+			copy(m.weights[m.features[len(m.features)-1].first:], from.Weights)
+		}
+	}
+	add(featureSpec{Kind: translationKind}, c.Table)
+	for i, r := range c.Reorderings {
+		r.Weights = r.Type.Spread(nil, r.Weights)
+		add(featureSpec{Kind: reorderingKind, Index: i}, r.Feature)
+	}
+	for i, f := range []*moses.Feature{c.WordPenalty, c.PhrasePenalty, c.Distortion} {
+		if f != nil {
+			add(featureSpec{Kind: [...]string{wordPenaltyKind, phrasePenaltyKind, distortionKind}[i]}, *f)
+		}
+	}
+	if c.OSM != nil {
+		add(featureSpec{Kind: operationsKind, File: operationsFile, NoSupport: len(c.OSM.Weights) == 1}, *c.OSM)
+	}
+	for i, f := range c.LanguageModels {
+		add(languageModelSpec(i), f)
+	}
+	sparse := maps.Clone(c.Indicators)
+	if len(m.table.Domains) > 0 {
+		add(featureSpec{Kind: domainKind}, moses.Feature{})
+	}
+	if c.PhraseLength != nil {
+		longest := 0
+		for name, weight := range c.PhraseLength {
+			sparse["pl_"+name] = weight
+			for digits := range strings.SplitSeq(strings.TrimLeft(name, "st"), ",") {
+				n, _ := strconv.Atoi(digits)
+				longest = max(longest, min(n, phrase.MaxLength-1))
+			}
+		}
+		add(featureSpec{Kind: phraseLengthKind, MaxLength: longest + 1}, moses.Feature{}) // longer phrases count for nothing
+	}
+	for i, term := range m.terms {
+		if term.Sparse {
+			m.weights[i] = sparse[term.Name]
+		}
+		if max(m.weights[i], -m.weights[i]) > maxWeight {
+			err = cmp.Or(err, fmt.Errorf("the weight of %q is %g, beyond the limit of ±%g", term.Name, m.weights[i], maxWeight))
+		}
+	}
+	return err
+}
+
+func importNGrams(ctx context.Context, to, from string) error {
+	model, err := lm.Open(ctx, from)
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	if err := model.Verify(); err != nil {
+		return fmt.Errorf("%s: %w", from, err)
+	}
+	plain, err := model.Respell(text.Unescape)
+	if err != nil {
+		return err
+	}
+	return saveNGrams(to, plain)
+}

@@ -13,7 +13,7 @@ import (
 	"github.com/tandem-mt/tandem/core/report"
 )
 
-const reportFile = "report.html"
+const reportFile = report.Page
 
 // layout gives each output its path.
 type layout struct {
@@ -80,13 +80,9 @@ func (e *experiment) outputs(state *plan.State) (files []publish.File) {
 }
 
 func reportFiles(results *report.Report) (files []publish.File, _ error) {
-	renderers := map[string]func() ([]byte, error){"results.json": results.JSON, "results.tsv": results.TSV, reportFile: results.HTML}
-	for _, name := range slices.Sorted(maps.Keys(renderers)) {
-		data, err := renderers[name]()
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, publish.Bytes(name, data))
+	rendered, err := results.Files()
+	for _, file := range rendered {
+		files = append(files, publish.Bytes(file.Path, file.Data))
 	}
-	return files, nil
+	return files, err
 }

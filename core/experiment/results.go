@@ -6,38 +6,31 @@ import (
 	"slices"
 
 	"github.com/tandem-mt/tandem/core/config"
-	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/plan"
 	"github.com/tandem-mt/tandem/core/protocol"
+	"github.com/tandem-mt/tandem/core/provenance"
 	"github.com/tandem-mt/tandem/core/report"
 	"github.com/tandem-mt/tandem/core/scheduler"
-)
-
-// The report shows this many lines of each test set, as this many systems translate them.
-const (
-	sampleLines   = 8
-	sampleSystems = 24
 )
 
 // gatherer reads the results that a report shows. It keeps the first error.
 type gatherer struct {
 	*experiment
-	state    *plan.State
-	selected map[*plan.System]bool
-	err      error
+	state   *plan.State
+	systems map[*plan.System]*report.System
+	err     error
 }
 
 // report gathers what is finished.
 func (e *experiment) report(state *plan.State, failures []scheduler.Failure) (*report.Report, error) {
-	g := &gatherer{experiment: e, state: state, selected: map[*plan.System]bool{}}
-	r := &report.Report{Title: e.name, Unfinished: max(0, state.Left()-len(failures))}
-	for _, f := range failures {
-		r.Failures = append(r.Failures, report.Failure{Step: f.Step.Name, Cause: f.Err.Error(), Log: f.Log})
-	}
-	timed := map[string]bool{}
+	g := &gatherer{experiment: e, state: state, systems: map[*plan.System]*report.System{}}
+	r := &report.Report{Title: e.name, Systems: g.describeSystems(), Filters: g.filters(), Unfinished: max(0, state.Left()-len(failures))}
+	r.Failures, r.Run = g.failures(failures), &provenance.Record{}
 	for _, step := range e.plan.Steps {
-		if result := state.Result(step); result != nil && !timed[result.Dir] {
-			timed[result.Dir], r.Times = true, append(r.Times, report.Time{Step: step.Name, Seconds: result.Seconds})
+		if result := state.Result(step); result != nil {
+			task := state.Task(step)
+			r.Run.Steps = append(r.Run.Steps, provenance.Step{Name: step.Name, State: provenance.Done, Key: result.Dir,
+				Recipe: provenance.Recipe{Component: task.Component, Operation: task.Operation}, Cost: provenance.Cost{Seconds: result.Seconds}})
 		}
 	}
 	for _, selection := range e.plan.Selections {
@@ -45,9 +38,15 @@ func (e *experiment) report(state *plan.State, failures []scheduler.Failure) (*r
 			r.Selections = append(r.Selections, g.selection(selection))
 		}
 	}
+	g.tests(r)
+	return r, g.err
+}
+
+// tests adds the test sets with their scores, leakage and samples.
+func (g *gatherer) tests(r *report.Report) {
 	type identity struct{ name, source, reference string }
-	sets := map[identity]*report.TestSet{}
-	for _, system := range e.plan.Systems {
+	sets, places := map[identity]*report.TestSet{}, map[*report.TestSet]*texts{}
+	for _, system := range g.plan.Systems {
 		partial := system.DevLeakage.Partial
 		note := func(set string, planned plan.Leakage) *report.Leakage {
 			leakage := g.leakage(planned)
@@ -59,22 +58,30 @@ func (e *experiment) report(state *plan.State, failures []scheduler.Failure) (*r
 		devLeakage := note("(dev)", system.DevLeakage)
 		for _, test := range system.Tests {
 			leakage := note(test.Name, test.Leakage)
-			source, reference := cmp.Or(state.Locate(test.Source), &plan.Location{}), state.Locate(test.Reference)
-			if reference == nil || state.Locate(test.Output) == nil {
+			source, reference := g.state.Locate(test.Source), g.state.Locate(test.Reference)
+			if reference == nil {
 				continue
 			}
-			id := identity{test.Name, source.Digest(), reference.Digest()}
+			id := identity{test.Name, cmp.Or(source, &plan.Location{}).Digest(), reference.Digest()}
 			if sets[id] == nil {
-				sets[id] = g.testSet(test.Name, system.Languages(), source.Path, reference.Path)
-				r.Tests = append(r.Tests, sets[id])
+				sets[id] = g.testSet(system, test, r.Tests)
+				r.Tests, places[sets[id]] = append(r.Tests, sets[id]), &texts{source: source, reference: reference}
 			}
-			sets[id].Entries = append(sets[id].Entries, g.entry(sets[id], system, test, leakage, devLeakage))
+			set, described := sets[id], g.systems[system]
+			described.Tests = append(described.Tests, set.Name)
+			if output := g.state.Locate(test.Output); output == nil {
+				set.Missing = append(set.Missing, described)
+			} else {
+				set.Entries = append(set.Entries, g.entry(system, test, leakage, devLeakage))
+				places[set].translations = append(places[set].translations, output)
+			}
 		}
 		if partial {
 			r.Unsearched = append(r.Unsearched, system.Variant.String())
 		}
 	}
-	return r, g.err
+	r.Tests = slices.DeleteFunc(r.Tests, func(set *report.TestSet) bool { return set.Entries == nil })
+	g.sample(r.Tests, places)
 }
 
 func (g *gatherer) keep(err error) {
@@ -96,7 +103,7 @@ func (g *gatherer) score(step plan.Artifact) *protocol.Score {
 
 func (g *gatherer) selection(selection *plan.Selection) report.Selection {
 	winner := g.state.Winner(selection.Model)
-	g.selected[selection.Candidates[winner]] = true
+	g.systems[selection.Candidates[winner]].Selected = true
 	out := report.Selection{Label: selection.Choice.String()}
 	for i, system := range selection.Candidates {
 		score := g.score(selection.Scores[i])
@@ -106,54 +113,30 @@ func (g *gatherer) selection(selection *plan.Selection) report.Selection {
 	return out
 }
 
-// lines returns the samples' lines of a file, and the number of its lines.
-func (g *gatherer) lines(path string, samples []report.Sample) (lines []string, count int) {
-	reader, err := corpus.Open(path)
-	if g.keep(err); err != nil {
-		return make([]string, len(samples)), 0
+// testSet names a set after its variant of the corpus, and after its direction if an earlier set has that name.
+func (g *gatherer) testSet(system *plan.System, test *plan.Test, earlier []*report.TestSet) *report.TestSet {
+	choice, _ := system.Variant.Link(config.Data, test.Name)
+	set := &report.TestSet{Name: report.Variant{System: test.Name, ParamText: choice.Params.String()}.Label(),
+		Source: system.Languages().Source, Target: system.Languages().Target}
+	if slices.ContainsFunc(earlier, func(other *report.TestSet) bool { return other.Name == set.Name }) {
+		set.Name += "[" + set.Source + "-" + set.Target + "]"
 	}
-	defer reader.Close()
-	lines = make([]string, len(samples))
-	for reader.Scan() {
-		if i := slices.IndexFunc(samples, func(s report.Sample) bool { return s.Line == reader.Line() }); i >= 0 {
-			lines[i] = reader.Text()
-		}
-	}
-	g.keep(reader.Err())
-	return lines, reader.Line()
-}
-
-func (g *gatherer) testSet(name string, languages protocol.Languages, source, reference string) *report.TestSet {
-	set := &report.TestSet{Name: name, Source: languages.Source, Target: languages.Target}
-	_, set.Lines = g.lines(reference, nil)
-	set.Samples = make([]report.Sample, min(set.Lines, sampleLines))
-	for i := range set.Samples {
-		set.Samples[i].Line = 1 + i*set.Lines/len(set.Samples)
-	}
-	sources := make([]string, len(set.Samples))
-	if set.ReferencesAlone = source == ""; !set.ReferencesAlone {
-		sources, _ = g.lines(source, set.Samples)
-	}
-	references, _ := g.lines(reference, set.Samples)
-	for i := range set.Samples {
-		set.Samples[i].Source, set.Samples[i].Reference = sources[i], references[i]
-	}
+	var err error
+	set.Lines, err = g.state.Lines(test.Reference)
+	g.keep(err)
 	return set
 }
 
-func (g *gatherer) entry(set *report.TestSet, system *plan.System, test *plan.Test, leakage, devLeakage *report.Leakage) *report.Entry {
-	entry := &report.Entry{Label: system.Variant.String()}
-	if len(set.Entries) < sampleSystems {
-		entry.Samples, _ = g.lines(g.state.Locate(test.Output).Path, set.Samples)
-	}
+func (g *gatherer) entry(system *plan.System, test *plan.Test, leakage, devLeakage *report.Leakage) *report.Entry {
+	entry, languages := &report.Entry{System: g.systems[system]}, system.Languages()
 	for _, planned := range test.Scores {
 		score := g.score(planned.Alone)
 		if score == nil {
 			continue
 		}
-		row := report.Row{Variant: variant(system.Variant), Test: test.Name, Metric: planned.Metric, Score: score.Score, CI: score.CI,
-			Signature: score.Signature, Name: score.Name, LowerIsBetter: score.LowerIsBetter, TunedOnTest: leakage.Tuned(), Selected: g.selected[system],
-			Engine: system.Engine(), Source: set.Source, Target: set.Target, Output: g.layout.translations[test], Format: report.Format,
+		row := report.Row{Variant: entry.Variant, Test: test.Name, Metric: planned.Metric, Score: score.Score, CI: score.CI,
+			Signature: score.Signature, Name: score.Name, LowerIsBetter: score.LowerIsBetter, TunedOnTest: leakage.Tuned(), Selected: entry.Selected,
+			Engine: system.Engine(), Source: languages.Source, Target: languages.Target, Output: g.layout.translations[test], Format: report.Format,
 			Ideal: score.Ideal, Decimals: score.Decimals, Breakdown: score.Breakdown, Leakage: leakage, DevLeakage: devLeakage}
 		g.compare(&row, system, planned)
 		entry.Rows = append(entry.Rows, row)

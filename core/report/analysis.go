@@ -1,12 +1,7 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
-
-	"github.com/tandem-mt/tandem/core/protocol"
 )
 
 // Leakage counts the lines of a dev or test set that also occur in what a system learned from.
@@ -30,27 +25,23 @@ type Leak struct {
 	Leakage
 }
 
-// Grid is a table of text whose first row and first column are headings.
-type Grid [][]string
-
-// LeakGrid lists the leaks that are not empty. It is nil if there are none.
-func (r *Report) LeakGrid() Grid {
-	grid := Grid{{"Lines also in training text", "set", "lines", "source", "reference", "either", "in dev"}}
+// leakTable lists the leaks that are not empty. It is nil if there are none.
+func (r *Report) leakTable() *table {
+	t := &table{Headings: []string{"Lines also in training text", "set", "lines", "source", "reference", "either", "in dev"}}
 	for _, l := range r.Leaks {
 		if l.Either+l.InDev > 0 {
-			grid = append(grid, []string{l.System, l.Set, strconv.Itoa(l.Lines), strconv.Itoa(l.Source), strconv.Itoa(l.Reference),
-				strconv.Itoa(l.Either), strconv.Itoa(l.InDev)})
+			t.add(words(l.System), words(l.Set), count(l.Lines), count(l.Source), count(l.Reference), count(l.Either), count(l.InDev))
 		}
 	}
-	if len(grid) == 1 {
+	if t.Rows == nil {
 		return nil
 	}
-	return grid
+	return t
 }
 
-// LeakNotes returns what LeakGrid leaves unsaid.
-func (r *Report) LeakNotes() (notes []string) {
-	if len(r.Leaks) > 0 && r.LeakGrid() == nil {
+// leakNotes returns what leakTable leaves unsaid.
+func (r *Report) leakNotes() (notes []string) {
+	if len(r.Leaks) > 0 && r.leakTable() == nil {
 		notes = append(notes, "No dev or test line was found in the training text.")
 	}
 	for _, system := range r.Unsearched {
@@ -59,46 +50,54 @@ func (r *Report) LeakNotes() (notes []string) {
 	return notes
 }
 
-// Breakdowns returns a table of systems and bands for each metric that has bands.
-func (t *TestSet) Breakdowns() (grids []Grid) {
-	for _, column := range t.Columns() {
-		var rows []*Row
-		var bands []protocol.Band
-		for _, entry := range t.Entries {
-			if row := entry.Row(column.Metric); row != nil && row.Breakdown != nil {
-				rows, bands = append(rows, row), append(bands, row.Breakdown.Bands...)
-			}
-		}
-		if rows == nil {
-			continue
-		}
-		slices.SortFunc(bands, func(a, b protocol.Band) int {
-			return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.Label, b.Label))
-		})
-		bands = slices.CompactFunc(bands, func(a, b protocol.Band) bool { return a.Label == b.Label })
-		grid := Grid{{fmt.Sprintf("%s by %s (%s)", column.Title, rows[0].Breakdown.By, rows[0].Breakdown.Unit)}}
-		for _, band := range bands {
-			grid[0] = append(grid[0], band.Label)
-		}
-		for _, row := range rows {
-			line := []string{row.Label()}
-			for _, band := range bands {
-				text := "-"
-				if i := slices.IndexFunc(row.Breakdown.Bands, func(b protocol.Band) bool { return b.Label == band.Label }); i >= 0 {
-					text = fmt.Sprintf("%s (%d)", row.number(row.Breakdown.Bands[i].Score), row.Breakdown.Bands[i].Count)
-				}
-				line = append(line, text)
-			}
-			grid = append(grid, line)
-		}
-		grids = append(grids, grid)
+func (r *Report) leakage() section {
+	s := section{Title: "Leakage", Notes: r.leakNotes()}
+	if t := r.leakTable(); t != nil {
+		s.add(figure{Name: "leakage", Title: "Dev and test lines that a system learned from", Table: t,
+			Caption: "Lines are compared by their letters and digits, whatever their case and punctuation."})
 	}
-	return grids
+	return s
 }
 
-// text aligns the grid for a terminal.
-func (g Grid) text() string {
-	right := slices.Repeat([]bool{true}, len(g[0]))
-	right[0] = false
-	return align(g, right)
+// breakdowns returns a table of systems and bands for each metric that has bands.
+func (t *TestSet) breakdowns() (tables []*table) {
+	for _, column := range t.Columns() {
+		var p *pivot
+		for _, entry := range t.Entries {
+			row := entry.Row(column.Metric)
+			if row == nil || row.Breakdown == nil {
+				continue
+			} else if p == nil {
+				p = newPivot(fmt.Sprintf("%s by %s (%s)", column.Title, row.Breakdown.By, row.Breakdown.Unit))
+			}
+			for _, band := range row.Breakdown.Bands {
+				c := cell{Text: row.number(band.Score), Aside: fmt.Sprintf("(%d)", band.Count)}
+				p.set(c.with("", band.Score).with(row.Breakdown.Unit, float64(band.Count)), band.Label, float64(band.From), row.Label())
+			}
+		}
+		if p != nil {
+			tables = append(tables, p.table())
+		}
+	}
+	return tables
+}
+
+func (s Selection) table() *table {
+	t := &table{Headings: []string{s.Label, s.Metric + " on dev"}}
+	for _, c := range s.Candidates {
+		name := words(c.Label)
+		if c.Winner {
+			name.Tags = []string{"selected"}
+		}
+		t.add(name, cell{Text: fixed(c.Score, s.Decimals), Best: c.Winner}.with("", c.Score))
+	}
+	return t
+}
+
+func (r *Report) selections() section {
+	s := section{Title: "Selection"}
+	for _, selection := range r.Selections {
+		s.add(figure{Name: "selection " + selection.Label, Title: selection.Label, Table: selection.table(), Folded: len(r.Selections) > 4})
+	}
+	return s
 }

@@ -1,15 +1,13 @@
-// Package report writes an experiment's results: as a table for the terminal, as JSON and TSV, and as a page.
+// Package report writes an experiment's results: as a table for the terminal, as JSON and TSV, and as a page
+// whose tables and charts follow from the shape of the experiment.
 package report
 
 import (
-	"bytes"
-	"encoding/csv"
-	"encoding/json"
+	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tandem-mt/tandem/core/protocol"
+	"github.com/tandem-mt/tandem/core/provenance"
 )
 
 const (
@@ -22,35 +20,31 @@ const (
 // Report is what is known of an experiment.
 type Report struct {
 	Title      string
+	Systems    []*System
 	Tests      []*TestSet
 	Selections []Selection
+	Filters    []Filter
 	Leaks      []Leak
 	Unsearched []string // systems that learned from a model folder
 	Failures   []Failure
 	Unfinished int // steps that neither ran nor failed
-	Times      []Time
+	Run        *provenance.Record
 }
 
 // TestSet holds the systems that translated one test set.
 type TestSet struct {
-	Name, Source, Target string
-	Lines                int
-	ReferencesAlone      bool
-	Entries              []*Entry
-	Samples              []Sample
+	Name           string // with what tells it from others of that name
+	Source, Target string
+	Lines          int
+	Entries        []*Entry
+	Missing        []*System // those whose translation has not been made
+	Sample         Sample
 }
 
 // Entry is one system on one test set.
 type Entry struct {
-	Label   string // the system with its parameters
-	Rows    []Row
-	Samples []string // its translations of the test set's samples; nil if they are not shown
-}
-
-// Sample is a line of a test set.
-type Sample struct {
-	Line              int
-	Source, Reference string
+	*System
+	Rows []Row
 }
 
 // Row is one score, as results.json has it.
@@ -101,6 +95,18 @@ func (v Variant) Label() string {
 // Significant reports whether the score differs from its baseline's by more than chance.
 func (r Row) Significant() bool { return r.PValue != nil && *r.PValue < significance }
 
+// rank is lower for a better score by the row's metric.
+func (r Row) rank(score float64) float64 {
+	if r.Ideal != nil {
+		return math.Abs(score - *r.Ideal)
+	} else if r.LowerIsBetter {
+		return score
+	}
+	return -score
+}
+
+func (r Row) isBaseline() bool { return r.Baseline != nil && r.Baseline.Label() == r.Label() }
+
 // Selection is the outcome of a select.
 type Selection struct {
 	Label, Metric string
@@ -116,78 +122,10 @@ type Candidate struct {
 }
 
 // Failure is a step that went wrong.
-type Failure struct{ Step, Cause, Log string }
-
-// Time is how long a step took, in whichever run made it.
-type Time struct {
-	Step    string
-	Seconds float64
-}
-
-// Rows returns every score, test set by test set.
-func (r *Report) Rows() []Row {
-	rows := []Row{}
-	for _, test := range r.Tests {
-		for _, entry := range test.Entries {
-			rows = append(rows, entry.Rows...)
-		}
-	}
-	return rows
-}
-
-// JSON returns results.json.
-func (r *Report) JSON() ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(r.Rows())
-	return out.Bytes(), err
-}
-
-// TSV returns results.tsv.
-func (r *Report) TSV() ([]byte, error) {
-	number := func(x *float64) string {
-		if x == nil {
-			return ""
-		}
-		return strconv.FormatFloat(*x, 'f', -1, 64)
-	}
-	leaked := func(l *Leakage) string {
-		if l == nil {
-			return ""
-		}
-		return strconv.Itoa(l.Either)
-	}
-	records := [][]string{{"system", "params", "test", "metric", "score", "ci", "p_value", "signature", "name", "lower_is_better",
-		"baseline", "delta", "tuned_on_test", "selected", "engine", "source", "target", "output", "format", "leakage", "dev_leakage"}}
-	for _, row := range r.Rows() {
-		var ci, baseline string
-		if row.CI != nil {
-			ci = "[" + number(&row.CI[0]) + ", " + number(&row.CI[1]) + "]"
-		}
-		if row.Baseline != nil {
-			baseline = row.Baseline.Label()
-		}
-		records = append(records, []string{cell(row.System), cell(row.ParamText), cell(row.Test), cell(row.Metric),
-			number(&row.Score), ci, number(row.PValue), cell(row.Signature), cell(row.Name), strconv.FormatBool(row.LowerIsBetter),
-			cell(baseline), number(row.Delta), strconv.FormatBool(row.TunedOnTest), strconv.FormatBool(row.Selected),
-			cell(row.Engine), cell(row.Source), cell(row.Target), cell(row.Output), strconv.Itoa(row.Format), leaked(row.Leakage), leaked(row.DevLeakage)})
-	}
-	var out bytes.Buffer
-	writer := csv.NewWriter(&out)
-	writer.Comma = '\t'
-	err := writer.WriteAll(records)
-	return out.Bytes(), err
-}
-
-// cell keeps text on one line, and keeps a spreadsheet from taking it for a formula.
-func cell(text string) string {
-	text = plain(text)
-	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
-		return "'" + text
-	}
-	return text
+type Failure struct {
+	Step, Cause string
+	Log, Tail   string   // the path of its log, and how the log ends
+	Systems     []string // those that it kept from finishing
 }
 
 // Column is one metric of a test set.
@@ -224,6 +162,21 @@ func (t *TestSet) ColumnGroups() [][]Column {
 	}
 	tables := (len(columns) + most - 1) / most
 	return slices.Collect(slices.Chunk(columns, (len(columns)+tables-1)/tables))
+}
+
+// quality returns the metrics that are not rates of copying.
+func (t *TestSet) quality() []Column {
+	return slices.DeleteFunc(t.Columns(), func(c Column) bool { return c.Metric == copyMetric || c.Metric == nearCopyMetric })
+}
+
+// headline returns the metric by which test sets are set side by side: the first that measures quality.
+func (r *Report) headline() Column {
+	for _, test := range r.Tests {
+		if columns := test.quality(); len(columns) > 0 {
+			return columns[0]
+		}
+	}
+	return Column{}
 }
 
 // Row returns the entry's score by a metric, or nil.

@@ -12,7 +12,7 @@ func example() *Report {
 	other.Variant, other.Score, other.CI = Variant{System: "-日本", ParamText: "a=1\tb"}, 7.5, &[2]float64{7, 8}
 	other.Delta, other.PValue, other.TunedOnTest = new(-32.5), new(0.001), true
 	return &Report{Tests: []*TestSet{{Name: "news", Source: "de", Target: "en", Lines: 9,
-		Entries: []*Entry{{Label: "smt", Rows: []Row{row}}, {Label: other.Label(), Rows: []Row{other}}, {Label: "unscored"}}}}}
+		Entries: []*Entry{{&System{Variant: base}, []Row{row}}, {&System{Variant: other.Variant}, []Row{other}}, {System: &System{Variant: Variant{System: "unscored"}}}}}}}
 }
 
 func TestTable(t *testing.T) {
@@ -38,21 +38,40 @@ func TestTSVKeepsTextAsTextAndNumbersAsNumbers(t *testing.T) {
 	}
 }
 
-func TestPage(t *testing.T) {
-	page, err := example().HTML()
-	for _, want := range []string{`style="width: 80%"`, `style="left: 77%; width: 6%"`, `class="number worse" title="against smt">-32.50*`, "tuned on this set"} {
-		if err != nil || !strings.Contains(string(page), want) {
-			t.Errorf("%s is missing (error %v)", want, err)
+// files renders a report.
+func files(t testing.TB, r *Report) map[string]string {
+	t.Helper()
+	rendered, err := r.Files()
+	if err != nil {
+		t.Fatal(err)
+	}
+	byPath := map[string]string{}
+	for _, file := range rendered {
+		if _, twice := byPath[file.Path]; twice {
+			t.Errorf("two files are named %s", file.Path)
+		}
+		byPath[file.Path] = string(file.Data)
+	}
+	return byPath
+}
+
+func contains(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%s is missing from:\n%.3000s", part, text)
 		}
 	}
 }
 
-func TestPageShowsPValuesOnTheirSideOfSignificance(t *testing.T) {
-	for p, want := range map[float64]string{0.0001: ">&lt;0.001<", 0.04995: ">0.049<", 0.05: ">0.050<"} {
-		r := example()
-		r.Tests[0].Entries[1].Rows[0].PValue = &p
-		if page, err := r.HTML(); err != nil || !strings.Contains(string(page), want) {
-			t.Errorf("%s is missing (error %v)", want, err)
+func TestPage(t *testing.T) {
+	contains(t, files(t, example())[Page], `class="n worse" data-value="-32.5" title="against smt">-32.50*`, "<b>40.00</b> <small>±1.50", "tuned on this set")
+}
+
+func TestPValuesStayOnTheirSideOfSignificance(t *testing.T) {
+	for p, want := range map[float64]string{0.0001: "<0.001", 0.04995: "0.049", 0.05: "0.050"} {
+		if got := pValue(p); got != want {
+			t.Errorf("%v is shown as %s, want %s", p, got, want)
 		}
 	}
 }
@@ -66,13 +85,39 @@ func TestManyMetricsGoIntoSeveralTables(t *testing.T) {
 			entry.Rows = append(entry.Rows, row)
 		}
 	}
-	page, err := r.HTML()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for heading, text := range map[string]string{"news (de-en": r.Table(), "<th>System</th>": string(page)} {
+	page, _, _ := strings.Cut(files(t, r)[Page], "<script")
+	for heading, text := range map[string]string{"news (de-en": r.Table(), "<bdi>System</bdi>": page} {
 		if strings.Count(text, heading) != 3 || strings.Count(text, "-32.50*") != 7 {
 			t.Errorf("want 7 differences in 3 tables, got\n%s", text)
+		}
+	}
+}
+
+func TestExports(t *testing.T) {
+	got := files(t, example())
+	for extension, want := range map[string]string{
+		"tex": `% \usepackage{booktabs}
+\begin{tabular}{lrrr}
+\toprule
+System & BLEU & $\Delta$ BLEU & p \\
+\midrule
+smt & \textbf{40.00} $\pm$1.50 & base &  \\
+-日本{[}a=1 b{]} (tuned on this set) & 7.50 $\pm$0.50 & $-$32.50{*} & 0.001 \\
+unscored & - &  &  \\
+\bottomrule
+\end{tabular}
+`, "md": `| System | BLEU | Δ BLEU | p |
+| :-- | --: | --: | --: |
+| smt | **40.00** ±1.50 | base |  |
+| -日本\[a=1 b\] (tuned on this set) | 7.50 ±0.50 | -32.50\* | 0.001 |
+| unscored | - |  |  |
+`, "csv": "\ufeff" + `System,BLEU,BLEU low,BLEU high,Δ BLEU,p
+smt,40,38.5,41.5,,
+'-日本[a=1 b] (tuned on this set),7.5,7,8,-32.5,0.001
+unscored,,,,,
+`} {
+		if got := got["report/scores-news."+extension]; got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 	}
 }

@@ -6,160 +6,153 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-
-	"github.com/mattn/go-runewidth"
 )
 
-// plain replaces control characters, which could break a row or command a terminal.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
+// table is what the page, the terminal and every export show a table from.
+type table struct {
+	Headings []string
+	Rows     [][]cell
+}
+
+// cell is text, or numbers as they are shown.
+type cell struct {
+	Text, Aside string // the aside is printed softly
+	Tags        []string
+	Verdict     string // "better" or "worse"
+	Tip         string
+	Best        bool
+	Prose       bool     // a line of a corpus
+	Numbers     []number // for a spreadsheet; the first orders the column
+}
+
+// number is a value that is not rounded. Its name follows the heading of its column.
+type number struct {
+	Name  string
+	Value float64
+}
+
+func words(text string) cell { return cell{Text: text} }
+
+func count[N int | int64](n N) cell {
+	return cell{Text: strconv.FormatInt(int64(n), 10)}.with("", float64(n))
+}
+
+// percentage is empty for a whole of 0.
+func percentage[N int64 | float64](part, whole N) cell {
+	if whole == 0 {
+		return cell{}
+	}
+	share := 100 * float64(part) / float64(whole)
+	return words(fixed(share, 1)).with("", share)
+}
+
+func (c cell) with(name string, value float64) cell {
+	c.Numbers = append(slices.Clip(c.Numbers), number{name, value})
+	return c
+}
+
+func (c cell) joined() string {
+	if c.Aside == "" {
+		return c.Text
+	}
+	return c.Text + " " + c.Aside
+}
+
+func (t *table) add(row ...cell) { t.Rows = append(t.Rows, row) }
+
+// Numeric tells the columns that hold numbers.
+func (t *table) Numeric() []bool {
+	numeric := make([]bool, len(t.Headings))
+	for _, row := range t.Rows {
+		for i, c := range row {
+			numeric[i] = numeric[i] || c.Numbers != nil
 		}
-		return r
-	}, text)
+	}
+	return numeric
 }
 
-const maxDecimals = 10
-
-// fixed writes a number with a metric's decimals, of which 0 means 2.
-func fixed(x float64, decimals int) string {
-	return strconv.FormatFloat(x, 'f', min(max(cmp.Or(decimals, 2), 0), maxDecimals), 64)
+// pivot builds a table from cells that name their row and their column.
+type pivot struct {
+	headings []string // of the columns that name a row
+	rows     *ordered[[]string]
+	columns  *ordered[float64]
+	cells    map[[2]string]cell
 }
 
-func (r Row) number(x float64) string { return fixed(x, r.Decimals) }
+func newPivot(headings ...string) *pivot {
+	return &pivot{headings, &ordered[[]string]{}, &ordered[float64]{}, map[[2]string]cell{}}
+}
 
-// Shown returns the score as it is shown.
-func (r Row) Shown() string { return r.number(r.Score) }
+// set places a cell. Columns stand by their rank, and then like rows as they first came.
+func (p *pivot) set(c cell, column string, rank float64, row ...string) {
+	key := fmt.Sprintf("%q", row)
+	*p.rows.at(key), *p.columns.at(column), p.cells[[2]string{key, column}] = row, rank, c
+}
 
-// Margin returns half the width of the confidence interval, after a ±.
-func (r Row) Margin() string {
-	if r.CI == nil {
+func (p *pivot) table() *table {
+	columns := slices.SortedStableFunc(slices.Values(p.columns.keys), func(a, b string) int { return cmp.Compare(*p.columns.at(a), *p.columns.at(b)) })
+	t := &table{Headings: slices.Concat(p.headings, columns)}
+	for key, names := range p.rows.all {
+		var row []cell
+		for _, name := range names {
+			row = append(row, words(name))
+		}
+		for _, column := range columns {
+			c, known := p.cells[[2]string{key, column}]
+			if !known {
+				c.Text = "-"
+			}
+			row = append(row, c)
+		}
+		t.add(row...)
+	}
+	return t
+}
+
+// ordered is a map that keeps its keys as they first came.
+type ordered[V any] struct {
+	keys   []string
+	values map[string]*V
+}
+
+// at adds the key if it is new.
+func (o *ordered[V]) at(key string) *V {
+	if o.values == nil {
+		o.values = map[string]*V{}
+	}
+	if o.values[key] == nil {
+		o.keys, o.values[key] = append(o.keys, key), new(V)
+	}
+	return o.values[key]
+}
+
+func (o *ordered[V]) all(yield func(string, V) bool) {
+	for _, key := range o.keys {
+		if !yield(key, *o.values[key]) {
+			return
+		}
+	}
+}
+
+// grouped sorts items into lists by a key.
+func grouped[T any](items []T, key func(T) string) *ordered[[]T] {
+	groups := &ordered[[]T]{}
+	for _, item := range items {
+		group := groups.at(key(item))
+		*group = append(*group, item)
+	}
+	return groups
+}
+
+// partly says that only some of a number of things are shown. It is empty if all are.
+func partly(shown, all int, things string) string {
+	if shown >= all {
 		return ""
 	}
-	return "±" + r.number((r.CI[1]-r.CI[0])/2)
+	return fmt.Sprintf("Only %d of %d %s are shown.", shown, all, things)
 }
 
-// Change returns the difference to the baseline, with a star if it is significant.
-func (r Row) Change() string {
-	switch {
-	case r.Baseline != nil && r.Baseline.Label() == r.Label():
-		return "base"
-	case r.Delta == nil:
-		return ""
-	}
-	change := r.number(*r.Delta)
-	if change[0] != '-' {
-		change = "+" + change
-	}
-	if r.Significant() {
-		change += "*"
-	}
-	return change
-}
-
-// Notes returns what a reader must know about an entry's scores.
-func (e *Entry) Notes() []string {
-	var notes []string
-	if len(e.Rows) > 0 && e.Rows[0].Selected {
-		notes = append(notes, "selected")
-	}
-	if len(e.Rows) > 0 && e.Rows[0].TunedOnTest {
-		notes = append(notes, "tuned on this set")
-	}
-	return notes
-}
-
-// Table returns the scores, aligned for a terminal.
-func (r *Report) Table() string {
-	var blocks []string
-	for _, test := range r.Tests {
-		for _, columns := range test.ColumnGroups() {
-			blocks = append(blocks, test.table(columns))
-		}
-		for _, grid := range test.Breakdowns() {
-			blocks = append(blocks, grid.text())
-		}
-	}
-	for _, selection := range r.Selections {
-		cells := [][]string{{selection.Label, selection.Metric + " on dev", ""}}
-		for _, c := range selection.Candidates {
-			cells = append(cells, []string{c.Label, fixed(c.Score, selection.Decimals), map[bool]string{true: "selected"}[c.Winner]})
-		}
-		blocks = append(blocks, align(cells, []bool{false, true, false}))
-	}
-	if grid := r.LeakGrid(); grid != nil {
-		blocks = append(blocks, grid.text())
-	}
-	var legend strings.Builder
-	for _, note := range r.LeakNotes() {
-		fmt.Fprintln(&legend, plain(note))
-	}
-	rows := r.Rows()
-	if slices.ContainsFunc(rows, func(row Row) bool { return row.CI != nil }) {
-		legend.WriteString("±  95% confidence interval\n")
-	}
-	if slices.ContainsFunc(rows, func(row Row) bool { return row.Delta != nil }) {
-		fmt.Fprintf(&legend, "Δ  difference to the baseline; * p < %g\n", significance)
-	}
-	for _, signature := range r.Signatures() {
-		fmt.Fprintln(&legend, plain(signature))
-	}
-	if legend.Len() > 0 {
-		blocks = append(blocks, legend.String())
-	}
-	return strings.Join(blocks, "\n")
-}
-
-func (t *TestSet) table(columns []Column) string {
-	header, right := []string{fmt.Sprintf("%s (%s-%s, %d lines)", t.Name, t.Source, t.Target, t.Lines)}, []bool{false}
-	for _, c := range columns {
-		header, right = append(header, c.Title, ""), append(right, true, false)
-		if c.Compared {
-			header, right = append(header, "Δ "), append(right, true)
-		}
-	}
-	cells := [][]string{append(header, "")}
-	for _, entry := range t.Entries {
-		line := []string{entry.Label}
-		for _, c := range columns {
-			score, margin, change := "-", "", ""
-			if row := entry.Row(c.Metric); row != nil {
-				score, margin, change = row.Shown(), row.Margin(), row.Change()
-			}
-			if line = append(line, score, margin); !strings.HasSuffix(change, "*") {
-				change += " "
-			}
-			if c.Compared {
-				line = append(line, change)
-			}
-		}
-		cells = append(cells, append(line, strings.Join(entry.Notes(), ", ")))
-	}
-	return align(cells, append(right, false))
-}
-
-// align pads each column to its widest cell. One that is aligned to the right stands further from the last.
-func align(cells [][]string, right []bool) string {
-	widths := make([]int, len(right))
-	for _, line := range cells {
-		for i := range line {
-			line[i] = plain(line[i])
-			widths[i] = max(widths[i], runewidth.StringWidth(line[i]))
-		}
-	}
-	var out strings.Builder
-	for _, line := range cells {
-		text := runewidth.FillRight(line[0], widths[0])
-		for i := 1; i < len(line); i++ {
-			if right[i] {
-				text += "  " + runewidth.FillLeft(line[i], widths[i])
-			} else {
-				text += " " + runewidth.FillRight(line[i], widths[i])
-			}
-		}
-		out.WriteString(strings.TrimRight(text, " ") + "\n")
-	}
-	return out.String()
+// sentences joins those that are not empty.
+func sentences(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")
 }

@@ -40,6 +40,9 @@ func (s State) Len() int { return int(s.length) }
 // Key returns a number that no other state of the model has.
 func (s State) Key() uint64 { return uint64(s.length)<<32 | uint64(s.node) }
 
+// StateOf is the inverse of [State.Key], whose values are below 2^40.
+func StateOf(key uint64) State { return State{uint32(key), uint32(key >> 32)} }
+
 // Order returns the length of the longest n-grams.
 func (m *Model) Order() int { return len(m.levels) - 1 }
 

@@ -108,8 +108,12 @@ func (m *Model) tune(ctx context.Context, dev []devSentence, o TuneOptions, seed
 	for i, sentence := range dev {
 		inputs[i], references[i] = m.pieces(sentence.source), sentence.references
 	}
+	sparse := make([]bool, len(m.terms))
+	for i, term := range m.terms {
+		sparse[i] = term.Sparse
+	}
 	result, err := tune.Run(ctx, tune.Problem{
-		Weights: m.weights, References: references, BLEU: eval.DefaultBLEU(m.settings.Languages.Target),
+		Weights: m.weights, Sparse: sparse, References: references, BLEU: eval.DefaultBLEU(m.settings.Languages.Target),
 		Seed: uint64(seed), Threads: run.Threads, Log: run.Log, Progress: run.Progress,
 		Decoder: func(weights []float32) tune.Decoder {
 			decoders := m.newDecoders(weights)

@@ -30,7 +30,7 @@ func (m *LanguageModel) Feature() Feature {
 	return l
 }
 
-// language is the feature of a LanguageModel. Its states are those of the automaton.
+// language is the feature of a LanguageModel. A State is the key of the model's.
 type language struct {
 	automaton
 	name  string
@@ -68,23 +68,23 @@ func (l *language) Rate(o *Option, s *Scores) uint32 {
 }
 
 func (l *language) Start() (State, bool) {
-	return State(l.begin()), true
+	return State(l.model.BeginState().Key()), true
 }
 
 func (l *language) Extend(state State, step *Step, s *Scores) State {
 	var sum float32
-	at := uint32(state)
+	at := lm.StateOf(uint64(state))
 	for _, id := range step.Target {
 		word := lm.Word(step.Note)
 		if step.Unknown == "" {
 			word = l.words[id]
 		}
 		t := l.follow(at, word)
-		sum, at = sum+t.score, t.next
+		sum, at = sum+t.score, t.to
 	}
 	if step.Final {
 		sum += l.follow(at, lm.End).score
 	}
 	s.Add(0, sum*math.Ln10)
-	return State(at)
+	return State(at.Key())
 }

@@ -2,46 +2,48 @@ package decoder
 
 import "github.com/tandem-mt/tandem/lm"
 
-// An automaton numbers the states of an n-gram model within a sentence and remembers the transitions
-// between them. A search asks for the same few again and again, within phrases above all, and the
-// memory of them fits the processor's cache where the model does not.
+// An automaton remembers recent transitions between the states of an n-gram model. A search asks for the
+// same few again and again, within phrases above all, and the memory of them fits the processor's cache
+// where the model does not.
 type automaton struct {
-	model    *lm.Model
-	states   []lm.State // by number; 0 is not used
-	stateIDs index
-	memory   [1 << transitionBits]transition
+	model  *lm.Model
+	memory [1 << transitionBits]transition
 }
 
 const transitionBits = 14
 
 type transition struct {
-	key   uint64  // state and word
-	score float32 // log10
-	next  uint32
+	from   lm.State
+	word   lm.Word
+	score  float32 // log10 p(word | from)
+	to     lm.State
+	filled bool
+	listed bool // the model has the n-gram without backing off
 }
 
-// begin forgets all states and returns that of the start of a sentence.
-func (a *automaton) begin() uint32 {
-	a.states = append(a.states[:0], lm.State{})
-	a.stateIDs.reset()
-	clear(a.memory[:])
-	return a.number(a.model.BeginState())
-}
-
-func (a *automaton) follow(state uint32, word lm.Word) *transition {
-	key := uint64(state)<<32 | uint64(word)
-	t := &a.memory[key*golden>>(64-transitionBits)]
-	if t.key != key {
-		score, next := a.model.Score(a.states[state], word)
-		*t = transition{key, score, a.number(next)}
+// follow returns a transition, which is valid until the next call.
+func (a *automaton) follow(from lm.State, word lm.Word) *transition {
+	t := &a.memory[(from.Key()<<24^uint64(word))*golden>>(64-transitionBits)]
+	if t.from != from || t.word != word || !t.filled {
+		a.fill(t, from, word)
 	}
 	return t
 }
 
-func (a *automaton) number(state lm.State) uint32 {
-	id, added := a.stateIDs.add(state.Key(), int32(len(a.states)))
-	if added {
-		a.states = append(a.states, state)
+// fill starts from the transition of the shorter history, which as a rule is remembered. If that backs
+// off then so does this one, which spares most look-ups in the model.
+func (a *automaton) fill(t *transition, from lm.State, word lm.Word) {
+	found := transition{from: from, word: word, filled: true, listed: true}
+	if from.Len() > 0 {
+		weight, shorter := a.model.Backoff(from)
+		below := a.follow(shorter, word)
+		found.score, found.to, found.listed = weight+below.score, below.to, below.listed
 	}
-	return uint32(id)
+	if found.listed {
+		score, to, listed := a.model.Lookup(from, word)
+		if found.listed = listed; listed {
+			found.score, found.to = score, to
+		}
+	}
+	*t = found
 }

@@ -13,7 +13,7 @@ import (
 // carry over, its probability is a logarithm to base 10 and leaves out the end of the sentence.
 //
 // An option's memo holds its shape and then the model's words for its lexical operations. A State holds
-// the cursor's position above the state of the automaton.
+// the cursor's position above the key of the model's state.
 type operations struct {
 	automaton
 	name    string
@@ -44,8 +44,9 @@ type script struct {
 }
 
 const (
-	fromOption lm.Word = math.MaxUint32
-	maxScripts         = 1 << 15
+	fromOption  lm.Word = math.MaxUint32
+	cursorShift         = 40
+	maxScripts          = 1 << 15
 )
 
 // Operations returns, for one decoder, the feature of a model of operation sequences. With support
@@ -141,24 +142,24 @@ func (f *operations) Start() (State, bool) {
 		f.scripts = f.scripts[:0]
 		f.scriptIDs.reset()
 	}
-	return State(f.begin()), true
+	return State(f.model.BeginState().Key()), true
 }
 
 func (f *operations) Extend(state State, step *Step, s *Scores) State {
 	memo, before := step.Memo[step.Note:], step.Before
-	at, start := max(int(state>>32)-before.gap, -1), step.Start-before.gap
+	at, start := max(int(state>>cursorShift)-before.gap, -1), step.Start-before.gap
 	id, added := f.scriptIDs.add(mix(before.window, uint64(memo[0])<<16|uint64(at+1)<<8|uint64(start)), int32(len(f.scripts)))
 	if added {
 		f.scripts = append(f.scripts, f.write(f.shapes[memo[0]].lexical, before.window, at, start))
 	}
-	script, history, next := &f.scripts[id], uint32(state), 1
+	script, history, next := &f.scripts[id], lm.StateOf(uint64(state&(1<<cursorShift-1))), 1
 	var sum float32
 	for _, word := range script.words {
 		if word == fromOption {
 			word, next = lm.Word(memo[next]), next+1
 		}
 		t := f.follow(history, word)
-		sum, history = sum+t.score, t.next
+		sum, history = sum+t.score, t.to
 	}
 	s.Add(0, sum)
 	if f.support {
@@ -166,5 +167,5 @@ func (f *operations) Extend(state State, step *Step, s *Scores) State {
 			s.Add(1+i, count)
 		}
 	}
-	return State(step.Start+script.moves)<<32 | State(history)
+	return State(step.Start+script.moves)<<cursorShift | State(history.Key())
 }

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -9,8 +10,10 @@ import (
 	"github.com/tandem-mt/tandem/eval"
 )
 
-// decay is how much of the background statistics survives each sentence.
-const decay = 0.999
+const (
+	decay         = 0.999 // how much of the background statistics survives each sentence
+	checkInterval = 5     // epochs between checks of the mean, which moves slowly
+)
 
 // A learner runs MIRA. For each sentence it takes a hope, with a high score and high BLEU, and a
 // fear, with a high score and low BLEU, and moves the weights until the hope wins by their
@@ -25,16 +28,16 @@ type learner struct {
 	difference []float32
 }
 
-// mira returns the mean of the weights over all updates, as of the epoch in which that mean picks
-// the best translations from the pools. The result is scaled to an L1 norm of 1.
-func mira(ctx context.Context, pools []pool, bleu *eval.BLEU, start []float32, o Options, random *rand.Rand) ([]float32, error) {
-	l := learner{bleu: bleu, step: float32(o.Step), weights: slices.Clone(start), difference: make([]float32, len(start))}
+// mira returns the mean of the weights over all updates, as of the check at which that mean picks
+// the best translations from the pools. The result is scaled so that the dense weights have an L1 norm of 1.
+func (p *Problem) mira(ctx context.Context, pools []pool, start []float32, o Options, random *rand.Rand) ([]float32, error) {
+	l := learner{bleu: p.BLEU, step: float32(o.Step), weights: slices.Clone(start), difference: make([]float32, len(start))}
 	for i := range l.background {
 		l.background[i] = 1
 	}
 	sum := make([]float64, len(start))
 	best, bestBLEU := start, -1.0
-	for range o.Epochs {
+	for left := o.Epochs - 1; left >= 0; left-- {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -44,13 +47,15 @@ func mira(ctx context.Context, pools []pool, bleu *eval.BLEU, start []float32, o
 				sum[i] += float64(w)
 			}
 		}
-		mean := normalized(sum)
+		if left%checkInterval != 0 {
+			continue
+		}
+		mean := normalized(sum, p.Sparse)
 		var stats eval.BLEUStats
 		for i := range pools {
-			p := &pools[i]
-			stats = stats.Add(p.classes[p.classOf[p.best(mean)]])
+			stats = stats.Add(pools[i].best(mean))
 		}
-		if score := bleu.Score(stats[:]); score > bestBLEU {
+		if score := p.BLEU.Score(stats[:]); score > bestBLEU {
 			best, bestBLEU = mean, score
 		}
 	}
@@ -99,11 +104,14 @@ func (l *learner) hopeAndFear(p *pool) (hope, fear int) {
 	return hope, fear
 }
 
-func normalized(weights []float64) []float32 {
-	norm := math.SmallestNonzeroFloat64
-	for _, w := range weights {
-		norm += math.Abs(w)
+func normalized(weights []float64, sparse []bool) []float32 {
+	norm := 0.0
+	for i, w := range weights {
+		if sparse == nil || !sparse[i] {
+			norm += math.Abs(w)
+		}
 	}
+	norm = cmp.Or(norm, 1)
 	scaled := make([]float32, len(weights))
 	for i, w := range weights {
 		scaled[i] = float32(w / norm)

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/tandem-mt/tandem/core/text"
 	"github.com/tandem-mt/tandem/eval"
 )
@@ -15,13 +17,14 @@ type pool struct {
 	classOf []int32   // by candidate
 	classes []eval.BLEUStats
 
-	seen, classIDs *text.Vocab // of the bytes of values, and of statistics
+	seen     map[uint64]bool // hashes of values
+	classIDs *text.Vocab     // of the bytes of statistics
 }
 
 // merge adds the candidates whose values are new, and returns their number.
 func (p *pool) merge(candidates []Candidate, counter *eval.BLEUCounter) (added int) {
 	if p.seen == nil {
-		p.seen, p.classIDs = text.NewVocab(), text.NewVocab()
+		p.seen, p.classIDs = map[uint64]bool{}, text.NewVocab()
 	}
 	var key []byte
 	for _, c := range candidates {
@@ -29,9 +32,11 @@ func (p *pool) merge(candidates []Candidate, counter *eval.BLEUCounter) (added i
 		for _, v := range c.Values {
 			key = binary.LittleEndian.AppendUint32(key, math.Float32bits(v))
 		}
-		if int(p.seen.AddBytes(key)) < len(p.classOf) {
+		hash := xxhash.Sum64(key)
+		if p.seen[hash] {
 			continue
 		}
+		p.seen[hash] = true
 		stats := counter.Stats(c.Text)
 		key = key[:0]
 		for _, count := range stats {
@@ -50,15 +55,15 @@ func (p *pool) merge(candidates []Candidate, counter *eval.BLEUCounter) (added i
 // candidate returns the values of a candidate.
 func (p *pool) candidate(i, features int) []float32 { return p.values[i*features:][:features] }
 
-// best returns the candidate that the weights prefer.
-func (p *pool) best(weights []float32) (best int) {
-	top := float32(math.Inf(-1))
+// best returns the statistics of the candidate that the weights prefer.
+func (p *pool) best(weights []float32) eval.BLEUStats {
+	best, top := 0, float32(math.Inf(-1))
 	for i := range p.classOf {
 		if score := dot(weights, p.values[i*len(weights):]); score > top {
 			best, top = i, score
 		}
 	}
-	return best
+	return p.classes[p.classOf[best]]
 }
 
 // dot returns the inner product of a with the start of b. Four sums keep the processor busy.

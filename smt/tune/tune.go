@@ -22,6 +22,7 @@ type Candidate struct {
 // A Problem is a development set and the system that translates it.
 type Problem struct {
 	Weights    []float32  // to start from
+	Sparse     []bool     // by weight, or nil: those that do not count towards the scale of the result
 	References [][]string // of each sentence
 	BLEU       *eval.BLEU
 	// Decoder returns the system with other weights.
@@ -74,7 +75,7 @@ func Run(ctx context.Context, p Problem, o Options) (Result, error) {
 		if iteration >= o.Iterations || added == 0 {
 			return best, nil
 		}
-		if weights, err = mira(ctx, pools, p.BLEU, weights, o, random); err != nil {
+		if weights, err = p.mira(ctx, pools, weights, o, random); err != nil {
 			return Result{}, err
 		}
 	}

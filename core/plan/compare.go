@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tandem-mt/tandem/core/protocol"
-	"github.com/tandem-mt/tandem/core/store"
 )
 
 // field is every score of one metric on one test set.
@@ -17,7 +16,7 @@ type field struct {
 }
 
 func (s *Score) fieldID(test *Test) string {
-	return test.id + s.metric.Name + store.Hash(s.metric.options)
+	return test.id + s.metric.Name + string(newID().options(s.metric.options))
 }
 
 // addComparisons plans the significance tests.

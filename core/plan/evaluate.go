@@ -12,7 +12,6 @@ import (
 
 	"github.com/tandem-mt/tandem/core/config"
 	"github.com/tandem-mt/tandem/core/protocol"
-	"github.com/tandem-mt/tandem/core/store"
 )
 
 const winnerFile = "winner.txt"
@@ -96,7 +95,7 @@ func (b *builder) test(s *System, name string) (*Test, error) {
 	} else {
 		test.set = d.facing(languages)
 	}
-	test.Source, test.Reference, test.id = test.set.source, test.set.target, store.Hash(test.set.render(Artifact.id))
+	test.Source, test.Reference, test.id = test.set.source, test.set.target, test.set.id()
 	if s.isFiles() {
 		test.Output, err = b.existingOutput(v, name, d)
 	} else {
@@ -208,7 +207,7 @@ func (b *builder) selection(choice *config.Choice) (*Selection, error) {
 		if err != nil {
 			return nil, err
 		}
-		if id := store.Hash([]any{dev.render(Artifact.id), metric.Name, metric.options}); first == "" {
+		if id := newID().input(dev).texts(metric.Name).options(metric.options).sum(); first == "" {
 			first = id
 		} else if id != first {
 			return nil, v.Errorf("select", "%s and %s differ in their dev set or metric, so their scores cannot be compared", choice.Candidates[0], v)

@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/tandem-mt/tandem/core/protocol"
-	"github.com/tandem-mt/tandem/core/store"
 )
 
 const (
@@ -126,7 +125,7 @@ func (b *builder) addLeakage(s *System) {
 		seen := map[string]bool{}
 		for _, text := range texts {
 			text.languages, set.languages = protocol.Languages{}, protocol.Languages{}
-			if id := store.Hash(text.render(Artifact.id)); !seen[id] {
+			if id := text.id(); !seen[id] {
 				step := b.hostStep(fmt.Sprintf("%s: look for %s in %s %d", s.Variant, name, what, len(found)+1), overlapOperation, nil,
 					map[string]input{"set": set, "text": text}, findOverlap)
 				seen[id], found = true, append(found, Artifact{step: step, file: overlapFile})

@@ -48,7 +48,7 @@ type Step struct {
 	filtered string // the corpus, if the step selects the pairs that a filter keeps
 }
 
-// recipe is all of a step's key but its inputs.
+// recipe is all of a step's key but its inputs. [Step.identify] covers each of its fields too.
 type recipe struct {
 	Plugin    string // its identity
 	Kind      protocol.Kind
@@ -70,17 +70,6 @@ type Artifact struct {
 
 func (a Artifact) absent() bool { return a.text == nil && a.step == nil }
 
-// id is equal for artifacts that are sure to be equal.
-func (a Artifact) id() string {
-	switch {
-	case a.text != nil:
-		return a.text.id
-	case a.step != nil:
-		return a.step.id + "/" + a.file
-	}
-	return ""
-}
-
 // input is a [protocol.Input] whose files may not exist yet.
 type input struct {
 	path, source, target Artifact
@@ -88,7 +77,7 @@ type input struct {
 	languages            protocol.Languages
 }
 
-// render replaces each artifact by a string: a path, a digest or an id.
+// render replaces each artifact by a string: a path or a digest.
 func (in input) render(as func(Artifact) string) protocol.Input {
 	present := func(a Artifact) string {
 		if a.absent() {
@@ -218,7 +207,7 @@ func (b *builder) addItem(item *config.Expansion) error {
 
 // add returns the graph's step that is like the given one, which is the given one if it is new.
 func (b *builder) add(step *Step) *Step {
-	step.id = step.hash(Artifact.id)
+	step.id = step.identify()
 	if twin := b.steps[step.id]; twin != nil {
 		return twin
 	}

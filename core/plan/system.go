@@ -154,12 +154,12 @@ func (b *builder) inheritedTrain(s *System) *dataset {
 		}
 		d := &dataset{languages: parent.Candidates[0].train.languages}
 		for _, side := range sides {
-			if slices.ContainsFunc(side, func(a Artifact) bool { return a.id() != side[0].id() }) {
+			if slices.ContainsFunc(side, func(a Artifact) bool { return input{path: a}.id() != input{path: side[0]}.id() }) {
 				side[0] = b.choose(fmt.Sprintf("%s: select its corpus", parent.Choice), parent.Scores, slices.Clone(side))
 			}
 			d.sides = append(d.sides, side[0])
 		}
-		if !slices.ContainsFunc(pieces, func(p *dataset) bool { return p.sides[0].id()+p.sides[1].id() == d.sides[0].id()+d.sides[1].id() }) {
+		if !slices.ContainsFunc(pieces, func(p *dataset) bool { return p.facing(s.Languages()).id() == d.facing(s.Languages()).id() }) {
 			pieces = append(pieces, d)
 		}
 	}

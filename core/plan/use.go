@@ -9,7 +9,6 @@ import (
 
 	"github.com/tandem-mt/tandem/core/config"
 	"github.com/tandem-mt/tandem/core/protocol"
-	"github.com/tandem-mt/tandem/core/store"
 )
 
 // use is one application of a component.
@@ -52,7 +51,7 @@ func (u *use) request() protocol.PlanRequest {
 // ask returns the plugin's plan.
 func (b *builder) ask(u *use) (protocol.Plan, error) {
 	request := u.request()
-	id := store.Hash(request)
+	id := requestID(request)
 	plan, known := b.catalog.plans[id]
 	if known {
 		return plan, nil

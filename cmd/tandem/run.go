@@ -33,6 +33,7 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		options.Config, options.Threads, options.Builtin = args[0], *threads, experiment.Launched(builtin)
+		options.Builtin.Planner = builtinService()
 		options.Stdout, options.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
 		options.Datasets.Log = logger(cmd)
 		err = experiment.Run(cmd.Context(), options)

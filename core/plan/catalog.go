@@ -20,6 +20,8 @@ type Plugin struct {
 	Program protocol.Program
 	// Start connects to a new instance, which stop ends. There is one for planning and one for each step that runs.
 	Start func(ctx context.Context) (service protocol.Service, stop func(), err error)
+	// Planner, if set, is the same plugin within this process. It then does the planning, which spares a large sweep a call for each variant.
+	Planner protocol.Service
 }
 
 // component is an engine, a metric or the like, with the plugin that provides it.
@@ -50,11 +52,14 @@ func openCatalog(ctx context.Context, cfg *config.Config, plugins []Plugin) (*ca
 }
 
 func (c *catalog) describe(ctx context.Context, cfg *config.Config, plugin Plugin) error {
-	service, stop, err := plugin.Start(ctx)
-	if err != nil {
-		return err
+	service := plugin.Planner
+	if service == nil {
+		started, stop, err := plugin.Start(ctx)
+		if err != nil {
+			return err
+		}
+		service, c.stops = started, append(c.stops, stop)
 	}
-	c.stops = append(c.stops, stop)
 	described, err := service.Describe(ctx)
 	for _, d := range described {
 		if c.components[d.Kind] == nil {

@@ -91,6 +91,9 @@ func (d id) input(in input) id {
 // id is equal for inputs that are sure to be equal.
 func (in input) id() string { return newID().input(in).sum() }
 
+// id is equal for artifacts that are sure to be equal.
+func (a Artifact) id() string { return input{path: a}.id() }
+
 // identify returns what is equal for steps that do the same to the same inputs.
 func (s *Step) identify() string {
 	r := s.recipe

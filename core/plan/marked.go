@@ -49,7 +49,9 @@ func (b *builder) markedSide(v *config.Variant, key, path, code string, first bo
 		return nil, v.Errorf(key, "%v", err)
 	}
 	for _, t := range side {
-		texts = append(texts, markedText(path, set, t))
+		if texts = append(texts, markedText(path, set, t)); t.Role == wmt.Output {
+			texts[0].notice = fmt.Sprintf("%s has no reference; a system's output is read as its %s side", path, code)
+		}
 	}
 	return texts, nil
 }

@@ -154,7 +154,7 @@ func (b *builder) inheritedTrain(s *System) *dataset {
 		}
 		d := &dataset{languages: parent.Candidates[0].train.languages}
 		for _, side := range sides {
-			if slices.ContainsFunc(side, func(a Artifact) bool { return input{path: a}.id() != input{path: side[0]}.id() }) {
+			if slices.ContainsFunc(side, func(a Artifact) bool { return a.id() != side[0].id() }) {
 				side[0] = b.choose(fmt.Sprintf("%s: select its corpus", parent.Choice), parent.Scores, slices.Clone(side))
 			}
 			d.sides = append(d.sides, side[0])

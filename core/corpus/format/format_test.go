@@ -64,7 +64,7 @@ func samples() map[string]sample {
 			<hi>c<ph type="lb"/>d</hi></seg></tuv><tuv xml:lang="de"><seg><![CDATA[<ä>]]></seg></tuv></tu>`), "<ä>|a b & c d", 0},
 		"TMX units that lack a language": {named("a.tmx"), tmx(`<tu><tuv xml:lang="de"><seg>a</seg></tuv><tuv xml:lang="fr"><seg>b</seg></tuv></tu>
 			<tu><tuv xml:lang="de"><seg>c</seg></tuv><tuv xml:lang="en"><seg> </seg></tuv></tu>
-			<tu><tuv xml:lang="en-GB"><seg>d</seg></tuv><tuv xml:lang="en"><seg>e</seg></tuv><tuv xml:lang="de-AT"><seg>f</seg></tuv></tu>`), "f|e", 2},
+			<tu><tuv xml:lang="en-GB"><seg>d</seg></tuv><tuv xml:lang="en"><seg>e</seg></tuv><tuv xml:lang="de-AT"><seg>f</seg></tuv></tu>`), "c| ; f|e", 1},
 		"regions and scripts": {File{Path: "a.tmx", Languages: []string{"pt-BR", "zh-Hans"}}, tmx(regional), "B|C", 0},
 		"one language twice":  {File{Path: "a.tmx", Languages: []string{"pt", "pt"}}, tmx(regional), "P|B", 0},
 		"XLIFF 1.2": {named("a.xlf"), `<xliff version="1.2"><file source-language="en-US"><body><group>

@@ -15,9 +15,7 @@ func (u *units) readTMX(d *document, _ xml.StartElement) error {
 						return nil
 					}
 					text, err := d.segment()
-					if text != "" {
-						u.add(attribute(variant, "lang"), text)
-					}
+					u.add(attribute(variant, "lang"), text)
 					return err
 				})
 			})

@@ -11,12 +11,12 @@ import (
 
 // Side returns what a test set, read from path, holds in a language: its source, or all its complete references.
 // SGML's word for a language is not to be trusted, so there the place in the corpus decides: a first side
-// is one text, and preferably the source. A file of nothing but one system's output gives that.
+// is one text, and preferably the source. In a file without references, a lone system's output stands in for them.
 func Side(set *wmt.Set, path, code string, first bool) (texts []*wmt.Text, _ error) {
-	if len(set.Texts) == 1 && set.Texts[0].Role == wmt.Output {
-		return set.Texts, nil
-	}
 	roles := []wmt.Role{wmt.Reference, wmt.Source}
+	if len(set.All(wmt.Reference)) == 0 && len(set.All(wmt.Output)) == 1 {
+		roles[0] = wmt.Output
+	}
 	if first {
 		slices.Reverse(roles)
 	}

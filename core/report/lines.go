@@ -15,17 +15,18 @@ type lines struct {
 	results        []*result
 }
 
+func panelKey(panel chart.Panel) string { return panel.Title + "\x00" + panel.X + "\x00" + panel.Y }
+
 // line returns a series' line in the panel with the same title and axes. With again, it starts another line of the series.
 func (l *lines) line(panel chart.Panel, series string, again bool) *chart.Line {
-	id := panel.Title + "\x00" + panel.X + "\x00" + panel.Y
 	l.series.at(series)
 	l.Series = l.series.keys[:min(len(l.series.keys), chart.MaxSeries)]
 	s := slices.Index(l.Series, series)
 	if s < 0 {
 		return &chart.Line{}
 	}
-	l.panels.at(id)
-	i := slices.Index(l.panels.keys, id)
+	l.panels.at(panelKey(panel))
+	i := slices.Index(l.panels.keys, panelKey(panel))
 	if i >= maxPanels {
 		return &chart.Line{}
 	} else if i == len(l.Panels) {
@@ -40,9 +41,18 @@ func (l *lines) line(panel chart.Panel, series string, again bool) *chart.Line {
 }
 
 // plot adds a result at x.
-func (l *lines) plot(panel chart.Panel, series string, x float64, r *result, label string) {
+func (l *lines) plot(panel chart.Panel, series string, x float64, r *result) {
 	line := l.line(panel, series, false)
-	line.Points, l.results = append(line.Points, chart.Point{X: x, Y: r.mean(), Interval: r.interval(), Label: label}), append(l.results, r)
+	line.Points, l.results = append(line.Points, chart.Point{X: x, Y: r.mean(), Interval: r.interval()}), append(l.results, r)
+}
+
+// parent marks the score of a model that others were adapted from, once in a panel that is shown.
+func (l *lines) parent(panel chart.Panel, name string, points ...chart.Point) {
+	points[0].Label = name + " (parent)"
+	if i := slices.Index(l.panels.keys, panelKey(panel)); i >= 0 && i < len(l.Panels) &&
+		!slices.ContainsFunc(l.Panels[i].Lines, func(line chart.Line) bool { return line.Points[0] == points[0] }) {
+		l.Panels[i].Lines = append(l.Panels[i].Lines, chart.Line{Series: chart.Benchmark, Points: points})
+	}
 }
 
 // note explains the whiskers, and says what is left out.

@@ -156,7 +156,7 @@ func noiseGrid(trials []trial, metric string) figure {
 		return c
 	})
 	return figure{Chart: grid, Table: numbers, Caption: sentences("Noise is added to the clean corpus, as a share of its size. "+
-		"Over each score is its difference to the same system on the clean corpus, the dotted line; * marks p < 0.05 where that system is the baseline.",
+		"Over each score is its difference to the same system on the clean corpus, the pale bar; * marks p < 0.05 where that system is the baseline.",
 		whiskers(results), note)}
 }
 

@@ -22,7 +22,7 @@ func (r *Report) overview() section {
 	}
 	p := newPivot("System")
 	caption := "In brackets, the difference to the baseline; * marks p < 0.05 in a paired test. The best score of a test set is bold."
-	pooled := ""
+	pooled, selected := "", map[string]bool{}
 	for _, test := range r.Tests {
 		results := test.results(metric.Metric)
 		top := best(results)
@@ -35,9 +35,16 @@ func (r *Report) overview() section {
 				c.Tags = []string{"tuned on this set"}
 			}
 			p.set(c, test.Name, 0, result.name)
+			selected[result.name] = result.Selected && len(result.rows) == 1
 		}
 	}
-	s.add(figure{Name: "overview", Title: metric.Title + " by test set", Table: p.table(), Caption: sentences(caption, pooled)})
+	t := p.table()
+	for _, row := range t.Rows {
+		if selected[row[0].Text] {
+			row[0].Tags = []string{"selected"}
+		}
+	}
+	s.add(figure{Name: "overview", Title: metric.Title + " by test set", Table: t, Caption: sentences(caption, pooled)})
 	return s
 }
 

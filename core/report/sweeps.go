@@ -85,7 +85,7 @@ func (s sweep) figure(metric string) figure {
 	for i, value := range values.keys {
 		ticks[float64(i)] = value
 		for _, point := range *values.at(value) {
-			l.plot(panel(point), point.arm, float64(i), point.result, "")
+			l.plot(panel(point), point.arm, float64(i), point.result)
 		}
 	}
 	for _, arm := range grouped(s.points, func(p sweepPoint) string { return p.arm }).all {
@@ -97,7 +97,7 @@ func (s sweep) figure(metric string) figure {
 			p.set(c, point.value.Value, *point.value.Number, point.arm, point.test)
 			if parent := point.parent; parent != nil && point.value.Role != Search {
 				p.set(parent.cell(), "parent", *s.points[0].value.Number-1, point.arm, point.test)
-				l.line(panel(point), parent.name+" (parent)", false).Points = []chart.Point{{Y: parent.mean()}, {X: float64(len(ticks) - 1), Y: parent.mean()}}
+				l.parent(panel(point), parent.name, chart.Point{Y: parent.mean()}, chart.Point{X: float64(len(ticks) - 1), Y: parent.mean()})
 			}
 		}
 	}
@@ -122,9 +122,10 @@ func (s sweep) tradeOff(metric string) (figure, bool) {
 			panel := chart.Panel{X: metric + " on " + other, Y: metric + " on " + home + " (in domain)"}
 			for _, x := range away {
 				if y := *own.at(x.name); other != home && y != nil {
-					l.plot(panel, arm, x.mean(), y[0].result, x.value.Value)
+					line := l.line(panel, arm, false)
+					line.Points = append(line.Points, chart.Point{X: x.mean(), Y: y[0].mean(), Label: x.value.Value})
 					if x.parent != nil && y[0].parent != nil {
-						l.line(panel, x.parent.name+" (parent)", false).Points = []chart.Point{{X: x.parent.mean(), Y: y[0].parent.mean()}}
+						l.parent(panel, x.parent.name, chart.Point{X: x.parent.mean(), Y: y[0].parent.mean()})
 					}
 				}
 			}
@@ -168,7 +169,7 @@ func (r *Report) sizes() section {
 		// If not all fit, those with the most sizes come first.
 		for _, arm := range slices.SortedStableFunc(slices.Values(byArm.keys), func(a, b string) int { return len(*byArm.at(b)) - len(*byArm.at(a)) }) {
 			for _, r := range sortedBy(*byArm.at(arm), func(r *result) float64 { return float64(r.Size) }) {
-				l.plot(panel, arm, float64(r.Size), r, "")
+				l.plot(panel, arm, float64(r.Size), r)
 				p.set(r.compared(), strconv.Itoa(r.Size), float64(r.Size), arm, test.Name)
 			}
 		}

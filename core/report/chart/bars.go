@@ -33,12 +33,12 @@ func (b Bars) draw(c draw.Canvas) {
 	p := newPlot("", b.Axis, "")
 	style := aligned(letters(9, ink), text.XLeft, text.YCenter)
 	var values extent
-	var names plot.ConstantTicks
-	var room vg.Length
-	for i, bar := range b.Bars {
+	var before, after vg.Length
+	for _, bar := range b.Bars {
 		values.add(bar.Value, bar.Interval)
-		names, room = append(names, plot.Tick{Value: float64(-i), Label: label(bar.Label) + " "}), max(room, style.Width(bar.Text))
+		before, after = max(before, room(style, label(bar.Label))), max(after, room(style, bar.Text))
 	}
+	left := c.Min.X
 	p.Add(&plotter.Grid{Vertical: pen(faint, 0.6)}, layer(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		for i, bar := range b.Bars {
 			y, reach := float64(-i), extent{}
@@ -47,10 +47,11 @@ func (b Bars) draw(c draw.Canvas) {
 			if reach.add(bar.Value, bar.Interval); bar.Interval != nil {
 				whisker(c, pen(ink, 0.8), at(bar.Interval[0], y), at(bar.Interval[1], y))
 			}
+			c.FillText(style, vg.Point{X: left, Y: from.Y}, label(bar.Label))
 			c.FillText(style, at(reach.high, y).Add(vg.Point{X: 4}), bar.Text)
 		}
 	}))
 	values.fit(&p.X, 8)
-	p.Y.Min, p.Y.Max, p.Y.Tick.Marker, p.Y.Tick.Length, p.Y.Tick.Label.Color = 0.4-float64(len(b.Bars)), 0.6, names, 0, ink
-	p.Draw(draw.Crop(b.legend().draw(c), 0, -room-4, 0, 0))
+	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0.4-float64(len(b.Bars)), 0.6, plot.ConstantTicks{}
+	p.Draw(draw.Crop(b.legend().draw(c), before, -after-4, 0, 0))
 }

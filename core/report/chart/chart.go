@@ -81,6 +81,11 @@ func letters(size vg.Length, c color.Color) text.Style {
 	return text.Style{Color: c, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
 }
 
+// room is the width to leave for a text, which readers may see in a wider font or in letters that ours lacks.
+func room(style text.Style, s string) vg.Length {
+	return max(1.12*style.Width(s), 0.5*style.Font.Size*vg.Length(runewidth.StringWidth(s)))
+}
+
 func bold(style text.Style) text.Style {
 	style.Font.Weight = xfont.WeightBold
 	return style
@@ -126,7 +131,7 @@ func newPlot(title, x, y string) *plot.Plot {
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color, axis.Label.Padding = letters(9.5, ink).Font, ink, 4
 		axis.Tick.Label.Font, axis.Tick.Label.Color = letters(9, soft).Font, soft
-		axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length, axis.Padding = pen(soft, 0.6), pen(soft, 0.6), 3, 0
+		axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length, axis.Padding = pen(soft, 0.6), pen(color.Transparent, 0.6), 4, 0
 	}
 	return p
 }
@@ -178,7 +183,7 @@ const legendRow, sampleWidth = 16, 28
 func (l legend) place() (offsets []vg.Point, height vg.Length) {
 	var at vg.Point
 	for _, name := range l.names {
-		width := sampleWidth + 1.05*letters(9.5, ink).Width(label(name)) + 16
+		width := sampleWidth + room(letters(9.5, ink), label(name)) + 10
 		if at.X > 0 && at.X+width > l.width {
 			at = vg.Point{Y: at.Y + legendRow}
 		}

@@ -30,7 +30,7 @@ type Pillar struct {
 	Value          float64
 	Interval       *[2]float64
 	Hatched        *float64 // a second value, drawn behind the first
-	Base           *float64 // marked by a dotted line
+	Base           *float64 // a pale bar under a dotted line
 	Text, Above    string   // two lines over it
 	Strong         bool     // Above is bold
 }
@@ -103,7 +103,7 @@ func (g Grid) draw(c draw.Canvas) {
 			}
 		}))
 		values.fit(&p.Y, 4)
-		p.X.Min, p.X.Max, p.X.Tick.Marker, p.X.Tick.Length = 0, float64(len(g.Columns))*g.slots(), marks, 0
+		p.X.Min, p.X.Max, p.X.Tick.Marker, p.X.Tick.Length = 0, float64(len(g.Columns))*g.slots(), marks, 2
 		p.X.Tick.Label.Font.Size = 7.5
 		box(c, color.Gray{0xf0}, c.Min.X, top-rowTitle, c.Max.X, top)
 		c.FillText(aligned(bold(letters(9.5, ink)), text.XLeft, text.YCenter), vg.Point{X: c.Min.X + 4, Y: top - rowTitle/2}, label(row.Title))
@@ -123,6 +123,10 @@ func (p Pillar) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
 			c.StrokeLines(stroke, area.ClipLinesY([]vg.Point{{X: from.X, Y: y}, {X: corner.X, Y: y + size.X}})...)
 		}
 		c.StrokeLines(stroke, []vg.Point{from, {X: from.X, Y: corner.Y}, corner, {X: corner.X, Y: from.Y}})
+	}
+	if p.Base != nil {
+		tint := colour(p.Series)
+		box(c, color.NRGBA{R: tint.R, G: tint.G, B: tint.B, A: 0x30}, from.X, from.Y, to.X, at(0, *p.Base).Y)
 	}
 	box(c, colour(p.Series), from.X, from.Y, to.X, to.Y)
 	if p.Interval != nil {

@@ -40,8 +40,12 @@ type Point struct {
 }
 
 const (
+	// Benchmark is the series of a grey line that is not in the legend.
+	Benchmark = -1
+
 	panelHeight = 235
-	maxMarkers  = 12 // on a line
+	maxLabels   = 100 // of a panel
+	maxMarkers  = 12  // on a line
 )
 
 func lineStyle(series int) draw.LineStyle {
@@ -85,14 +89,14 @@ func (panel Panel) plot() *plot.Plot {
 	p := newPlot(panel.Title, panel.X, panel.Y)
 	xs, ys := noExtent(), noExtent()
 	p.Add(&plotter.Grid{Horizontal: pen(faint, 0.6)})
-	var written []vg.Rectangle
 	for _, line := range panel.Lines {
 		for _, point := range line.Points {
 			xs.add(point.X, nil)
 			ys.add(point.Y, point.Interval)
 		}
-		p.Add(layer(func(c draw.Canvas, at func(x, y float64) vg.Point) { written = line.draw(c, at, written) }))
+		p.Add(layer(line.draw))
 	}
+	p.Add(layer(panel.annotate))
 	xs.fit(&p.X, 6)
 	ys.fit(&p.Y, 6)
 	if panel.Ticks == nil {
@@ -120,37 +124,55 @@ func (panel Panel) plot() *plot.Plot {
 	return p
 }
 
-// draw puts each label beside its point, clear of those written so far, and returns the places of all.
-func (l Line) draw(c draw.Canvas, at func(x, y float64) vg.Point, written []vg.Rectangle) []vg.Rectangle {
+func (l Line) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
+	stroke, glyph := pen(soft, 0.9, 3, 3), draw.GlyphStyle{Color: soft, Radius: 3, Shape: draw.RingGlyph{}}
+	if l.Series != Benchmark {
+		stroke, glyph = lineStyle(l.Series), marker(l.Series)
+	}
 	path := make([]vg.Point, len(l.Points))
 	for i, point := range l.Points {
 		path[i] = at(point.X, point.Y)
 	}
-	c.StrokeLines(lineStyle(l.Series), path)
+	c.StrokeLines(stroke, path)
 	every := (len(path) + maxMarkers - 1) / maxMarkers
-	style := aligned(letters(8, ink), text.XLeft, text.YBottom)
 	for i, point := range l.Points {
 		if point.Interval != nil {
-			whisker(c, pen(colour(l.Series), 0.7), at(point.X, point.Interval[0]), at(point.X, point.Interval[1]))
+			whisker(c, pen(glyph.Color, 0.7), at(point.X, point.Interval[0]), at(point.X, point.Interval[1]))
 		}
 		if (len(path)-1-i)%every == 0 {
-			c.DrawGlyphNoClip(marker(l.Series), path[i])
+			c.DrawGlyphNoClip(glyph, path[i])
 		}
-		if point.Label == "" {
-			continue
-		}
-		size := vg.Point{X: style.Width(label(point.Label)), Y: 9}
-		for _, offset := range []vg.Point{{X: 4, Y: 3}, {X: -4 - size.X, Y: -12}, {X: -4 - size.X, Y: 3}, {X: 4, Y: -12}} {
-			place := vg.Rectangle{Min: path[i].Add(offset), Max: path[i].Add(offset).Add(size)}
-			crosses := func(r vg.Rectangle) bool {
-				return r.Min.X < place.Max.X && place.Min.X < r.Max.X && r.Min.Y < place.Max.Y && place.Min.Y < r.Max.Y
+	}
+}
+
+// annotate writes each label at the nearest free place, with a thread to its point. One with no such place is left out.
+func (panel Panel) annotate(c draw.Canvas, at func(x, y float64) vg.Point) {
+	var points []Point
+	var taken []vg.Rectangle
+	for _, line := range panel.Lines {
+		for _, point := range line.Points {
+			if middle, half := at(point.X, point.Y), (vg.Point{X: 3, Y: 3}); point.Label != "" && len(points) < maxLabels {
+				points, taken = append(points, point), append(taken, vg.Rectangle{Min: middle.Sub(half), Max: middle.Add(half)})
 			}
-			if c.ContainsX(place.Min.X) && c.ContainsX(place.Max.X) && !slices.ContainsFunc(written, crosses) {
-				c.FillText(style, place.Min, label(point.Label))
-				written = append(written, place)
+		}
+	}
+	style := aligned(letters(8, ink), text.XLeft, text.YBottom)
+	for _, point := range points {
+		from, size := at(point.X, point.Y), vg.Point{X: room(style, label(point.Label)), Y: 9}
+		for _, rise := range []vg.Length{6, -6, 17, -17, 28, -28} {
+			corner := vg.Point{X: min(max(from.X-size.X/2, c.Min.X+2), c.Max.X-size.X), Y: from.Y + rise}
+			if rise < 0 {
+				corner.Y -= size.Y
+			}
+			place := vg.Rectangle{Min: corner, Max: corner.Add(size)}
+			if c.Contains(place.Min) && !slices.ContainsFunc(taken, func(r vg.Rectangle) bool {
+				return r.Min.X < place.Max.X && place.Min.X < r.Max.X && r.Min.Y < place.Max.Y && place.Min.Y < r.Max.Y
+			}) {
+				c.StrokeLine2(pen(soft, 0.4), from.X, from.Y, from.X, from.Y+rise)
+				c.FillText(style, corner, label(point.Label))
+				taken = append(taken, place)
 				break
 			}
 		}
 	}
-	return written
 }

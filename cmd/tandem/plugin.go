@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -33,65 +32,62 @@ func serveBuiltinCommand() *cobra.Command {
 	}
 }
 
-func pluginFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("plugin", "", "use the plugin `PROGRAM` in place of the built-in one")
-}
-
-// openPlugin starts a plugin program, or with none, serves the built-ins in this process.
-func openPlugin(ctx context.Context, program string) (service protocol.Service, components []protocol.Component, stop func(), err error) {
-	service, stop = builtinService(), func() {}
-	if program != "" {
-		plugin, err := launcher.Open(launcher.Spec{Name: program, Command: []string{program}})
-		if err != nil {
-			return nil, nil, nil, err
-		}
-		process, err := plugin.Start(ctx)
-		if err != nil {
-			return nil, nil, nil, err
-		}
-		service, stop = process, process.Close
-	}
-	if components, err = service.Describe(ctx); err != nil {
-		stop()
-	}
-	return service, components, stop, err
-}
-
 func pluginCommand() *cobra.Command {
-	list := &cobra.Command{
+	cmd := &cobra.Command{Use: "plugin", Short: "List, write and check plugins"}
+	cmd.AddCommand(pluginListCommand())
+	return cmd
+}
+
+func pluginListCommand() *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "list [NAME]...",
-		Short:   "List engines, metrics and kinds of noise, with their options",
-		Example: "  tandem plugin list\n  tandem plugin list nmt bleu\n  tandem plugin list --plugin ./my-plugin",
+		Short:   "List engines, metrics, noises, filters and losses, with their options",
+		Long:    "List the built-in components, and then those of installed plugins. A NAME is that of a component, or of a kind.",
+		Example: "  tandem plugin list\n  tandem plugin list nmt bleu\n  tandem plugin list loss\n  tandem plugin list --plugin ./my-plugin",
 	}
-	program := pluginFlag(list)
-	list.RunE = func(cmd *cobra.Command, wanted []string) error {
-		_, components, stop, err := openPlugin(cmd.Context(), *program)
-		if err != nil {
-			return err
-		}
-		defer stop()
-		if *program == "" {
-			components = append(components, plan.FilesEngine())
-		}
-		var names []string
-		for _, c := range components {
-			names = append(names, c.Name)
-		}
-		for _, name := range wanted {
-			if !slices.Contains(names, name) {
-				return usageError{fmt.Errorf("nothing is named %q%s", name, protocol.Suggest(name, names))}
-			}
-		}
+	command := cmd.Flags().String("plugin", "", "list just the plugin that `COMMAND` starts")
+	cmd.RunE = func(cmd *cobra.Command, wanted []string) error {
 		w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		for _, c := range components {
-			if len(wanted) == 0 || slices.Contains(wanted, c.Name) {
-				writeComponent(w, c)
+		var names []string
+		list := func(heading string, components []protocol.Component) {
+			for _, c := range components {
+				if names = append(names, c.Name, string(c.Kind)); len(wanted) == 0 || slices.Contains(wanted, c.Name) || slices.Contains(wanted, string(c.Kind)) {
+					fmt.Fprint(w, heading)
+					writeComponent(w, c)
+					heading = ""
+				}
 			}
+		}
+		if *command != "" {
+			plugin, err := startCommand(cmd.Context(), *command)
+			if err != nil {
+				return err
+			}
+			plugin.stop()
+			list("", plugin.components)
+		} else if plugin, err := openBuiltin(cmd.Context()); err != nil {
+			return err
+		} else {
+			list("", append(plugin.components, plan.FilesEngine()))
+		}
+		unknown := func(name string) bool { return !slices.Contains(names, name) }
+		builtIn := func(name string) bool {
+			return !unknown(name) && !slices.Contains(protocol.Kinds(), protocol.Kind(name))
+		}
+		if *command == "" && (len(wanted) == 0 || slices.ContainsFunc(wanted, func(name string) bool { return !builtIn(name) })) {
+			for _, d := range launcher.Survey(cmd.Context(), launcher.Installed()) {
+				if d.Err != nil {
+					fmt.Fprintln(cmd.ErrOrStderr(), "tandem:", d.Err)
+				} else {
+					list(fmt.Sprintf("# plugin %s (%s)\n\n", d.Plugin.Name, d.Plugin.Program.Command[0]), d.Components)
+				}
+			}
+		}
+		if i := slices.IndexFunc(wanted, unknown); i >= 0 {
+			return usageError{fmt.Errorf("nothing is named %q%s", wanted[i], protocol.Suggest(wanted[i], names))}
 		}
 		return w.Flush()
 	}
-	cmd := &cobra.Command{Use: "plugin", Short: "Inspect plugins"}
-	cmd.AddCommand(list)
 	return cmd
 }
 

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"iter"
 	"log/slog"
 	"slices"
@@ -51,21 +50,29 @@ func scoreCommands() []*cobra.Command {
 			if slices.Contains(options.metrics, "length-ratio") && !flags.Changed("width") {
 				options.style.Width = 3
 			}
-			return options.run(cmd.Context(), cmd.OutOrStdout())
+			return options.run(cmd)
 		},
 	}
 	options.define(cmd.Flags())
-	options.threads = threadsFlag(cmd)
+	options.threads, options.plugins = threadsFlag(cmd), addPluginFlags(cmd)
 	return []*cobra.Command{cmd}
 }
 
-func (o *scoreOptions) run(ctx context.Context, stdout io.Writer) error {
+func (o *scoreOptions) run(cmd *cobra.Command) error {
+	ctx := cmd.Context()
 	if err := o.resolve(); err != nil {
 		return usageError{err}
 	}
-	metrics, err := o.newMetrics()
+	metrics, others, err := o.newMetrics()
 	if err != nil {
 		return usageError{err}
+	}
+	plugged, err := o.openMetrics(cmd, others)
+	for _, metric := range plugged {
+		defer metric.close()
+	}
+	if err != nil {
+		return err
 	}
 	test, sampling, err := o.sampling()
 	if err != nil {
@@ -84,12 +91,16 @@ func (o *scoreOptions) run(ctx context.Context, stdout io.Writer) error {
 	if err := o.checkSystems(reader.Systems()); err != nil {
 		return usageError{err}
 	}
-	tables, err := o.measure(ctx, metrics, reader, o.sentenceLevel || o.sets.detail || test != output.NoTest)
+	pieces, texts, err := o.read(metrics, reader, len(plugged) > 0)
+	if err != nil {
+		return err
+	}
+	tables, err := o.measure(ctx, metrics, pieces, o.sentenceLevel || o.sets.detail || test != output.NoTest)
 	if err != nil {
 		return err
 	}
 
-	out := bufio.NewWriter(stdout)
+	out := bufio.NewWriter(cmd.OutOrStdout())
 	if o.sentenceLevel {
 		for i := range tables[0][0].Len() {
 			fmt.Fprintln(out, o.style.Line(eval.Estimate{Result: tables[0][0].Sentence(i)}))
@@ -99,6 +110,13 @@ func (o *scoreOptions) run(ctx context.Context, stdout io.Writer) error {
 	comparison := output.Comparison{Systems: o.systemNames(reader.Systems()), Test: test, Samples: sampling.Samples}
 	for _, systems := range tables {
 		estimates, err := o.estimate(ctx, test, sampling, systems)
+		if err != nil {
+			return err
+		}
+		comparison.Estimates = append(comparison.Estimates, estimates)
+	}
+	for _, metric := range plugged {
+		estimates, err := o.estimateWith(cmd, metric, texts)
 		if err != nil {
 			return err
 		}
@@ -116,10 +134,9 @@ func (o *scoreOptions) run(ctx context.Context, stdout io.Writer) error {
 }
 
 // measure returns tables[metric][system], which hold only sums unless the rows are needed.
-func (o *scoreOptions) measure(ctx context.Context, metrics []eval.Metric, reader *input.Reader, needRows bool) (tables [][]*eval.Table, _ error) {
-	all, err := o.learnLanguages(metrics, reader)
-	if err != nil {
-		return nil, err
+func (o *scoreOptions) measure(ctx context.Context, metrics []eval.Metric, all iter.Seq2[eval.Corpus, error], needRows bool) (tables [][]*eval.Table, _ error) {
+	if len(metrics) == 0 {
+		return nil, nil
 	}
 	var signs textSigns
 	pieces := func(yield func(eval.Corpus, error) bool) {
@@ -130,7 +147,7 @@ func (o *scoreOptions) measure(ctx context.Context, metrics []eval.Metric, reade
 			}
 		}
 	}
-	err = eval.Stream(ctx, *o.threads, metrics, pieces, func(piece [][]*eval.Table) error {
+	err := eval.Stream(ctx, *o.threads, metrics, pieces, func(piece [][]*eval.Table) error {
 		if tables == nil {
 			tables = piece
 			return nil
@@ -150,20 +167,22 @@ func (o *scoreOptions) measure(ctx context.Context, metrics []eval.Metric, reade
 	return tables, err
 }
 
-// learnLanguages returns the pieces to score. If wrong-language is among the metrics, it reads them
-// all first, and puts in that metric's place one that has learned from them.
-func (o *scoreOptions) learnLanguages(metrics []eval.Metric, reader *input.Reader) (iter.Seq2[eval.Corpus, error], error) {
+// read returns the pieces to score, and the whole if it is wanted. If wrong-language is among the metrics,
+// it puts in that metric's place one that has learned from the whole.
+func (o *scoreOptions) read(metrics []eval.Metric, reader *input.Reader, whole bool) (iter.Seq2[eval.Corpus, error], eval.Corpus, error) {
 	i := slices.IndexFunc(metrics, func(m eval.Metric) bool { return m.Info().Name == "wrong-language" })
-	if i < 0 {
-		return reader.Pieces(), nil
+	if i < 0 && !whole {
+		return reader.Pieces(), eval.Corpus{}, nil
 	}
 	all, err := reader.All()
 	rival := all.Source
 	if source, target, ok := strings.Cut(o.languagePair, "-"); ok && source == target {
 		rival = nil
 	}
-	metrics[i] = eval.NewWrongLanguage(rival, all.References...)
-	return all.Batches, err
+	if i >= 0 {
+		metrics[i] = eval.NewWrongLanguage(rival, all.References...)
+	}
+	return all.Batches, all, err
 }
 
 func (o *scoreOptions) estimate(ctx context.Context, test output.Test, sampling eval.Sampling, systems []*eval.Table) (estimates []eval.Estimate, _ error) {

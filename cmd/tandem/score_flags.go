@@ -22,6 +22,7 @@ type scoreOptions struct {
 	style                  output.Style
 	sets                   setOptions
 	threads                *int
+	plugins                *pluginFlags
 
 	sentenceLevel, confidence, pairedBS, pairedAR bool
 	confidenceN, pairedBSN, pairedARN             int
@@ -45,7 +46,7 @@ func (o *scoreOptions) define(f *pflag.FlagSet) {
 	f.StringVarP(&o.languagePair, "language-pair", "l", "", "`SOURCE-TARGET` codes; the target chooses the tokeniser and the stemmer")
 	f.IntVar(&o.files.ReferenceColumns, "num-refs", 1, "number of tab-separated references in the one reference file")
 	f.StringVarP(&o.encoding, "encoding", "e", "utf-8", "character set of all files")
-	f.StringArrayVarP(&o.metrics, "metrics", "m", []string{"bleu"}, "one or more `names`: "+scoreMetricNames)
+	f.StringArrayVarP(&o.metrics, "metrics", "m", []string{"bleu"}, "one or more `names`: "+scoreMetricNames+", or a plugin's")
 	f.BoolVar(&o.sentenceLevel, "sentence-level", false, "score each line")
 	o.sets.define(f)
 

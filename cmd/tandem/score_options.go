@@ -91,23 +91,28 @@ func (o *scoreOptions) checkSystems(count int) error {
 	return nil
 }
 
-func (o *scoreOptions) newMetrics() (metrics []eval.Metric, _ error) {
+// newMetrics returns the built-in metrics, and the names of the others.
+func (o *scoreOptions) newMetrics() (metrics []eval.Metric, others []string, _ error) {
 	for i, name := range o.metrics {
 		if slices.Index(o.metrics, name) < i {
 			continue
 		}
 		metric, err := o.newMetric(name)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
+		} else if metric == nil {
+			others = append(others, name)
+			continue
 		}
 		if metric.Info().NeedsSource && o.files.Source == "" && o.sets.names == "" {
-			return nil, fmt.Errorf("%s needs the source text: add --source FILE", name)
+			return nil, nil, fmt.Errorf("%s needs the source text: add --source FILE", name)
 		}
 		metrics = append(metrics, metric)
 	}
-	return metrics, nil
+	return metrics, others, nil
 }
 
+// newMetric returns nil for a metric that is not built in.
 func (o *scoreOptions) newMetric(name string) (eval.Metric, error) {
 	switch name {
 	case "bleu":
@@ -126,11 +131,11 @@ func (o *scoreOptions) newMetric(name string) (eval.Metric, error) {
 	case "near-copy":
 		return eval.NearCopy{}, nil
 	case "wrong-language":
-		return eval.NewWrongLanguage(nil), nil // see learnLanguages
+		return eval.NewWrongLanguage(nil), nil // see read
 	case "length-ratio":
 		return eval.NewLengthRatio(o.bleu.Language), nil
 	}
-	return nil, fmt.Errorf("unknown metric %q: want %s", name, scoreMetricNames)
+	return nil, nil
 }
 
 // sampling returns the resampling that the flags ask for, if any.

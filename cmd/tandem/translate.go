@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"path/filepath"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -40,7 +40,7 @@ With --nbest, print each line's best translations in Moses's format:
 		Args:    cobra.ExactArgs(1),
 	}
 	threads := threadsFlag(cmd)
-	program := pluginFlag(cmd)
+	plugins := addPluginFlags(cmd)
 	nbest := cmd.Flags().Int("nbest", 0, "print up to `N` translations of each line, with their scores")
 	decoding := addDecodeFlags(cmd)
 
@@ -52,21 +52,23 @@ With --nbest, print each line's best translations in Moses's format:
 		if err != nil {
 			return err
 		}
-		service, components, closeService, err := openPlugin(cmd.Context(), *program)
+		engine, err := plugins.open(cmd.Context(), protocol.Engine, model.Engine)
+		if errors.Is(err, errNoComponent) { // the fault is the model's, not the command line's
+			return fmt.Errorf("%s needs the engine %q, and %s", args[0], model.Engine, err.Error())
+		} else if err != nil {
+			return err
+		}
+		defer engine.close()
+		dir, err := filepath.Abs(args[0])
 		if err != nil {
 			return err
 		}
-		defer closeService()
-		i := slices.IndexFunc(components, func(c protocol.Component) bool { return c.Kind == protocol.Engine && c.Name == model.Engine })
-		if i < 0 {
-			return fmt.Errorf("%s needs the engine %q: name the program that has it with --plugin", args[0], model.Engine)
-		}
-		options, err := decoding.values(components[i])
+		options, err := decoding.values(engine.Component, plugins.settings)
 		if err != nil {
 			return usageError{err}
 		}
-		translator, err := service.Translate(cmd.Context(), protocol.TranslateRequest{
-			Engine: model.Engine, Model: args[0], Languages: protocol.Languages{Source: model.Source, Target: model.Target},
+		translator, err := engine.service.Translate(cmd.Context(), protocol.TranslateRequest{
+			Engine: model.Engine, Model: dir, Languages: protocol.Languages{Source: model.Source, Target: model.Target},
 			Options: options, NBest: *nbest, Threads: *threads, Log: logger(cmd)})
 		if fault, ok := errors.AsType[*protocol.OptionError](err); ok {
 			return usageError{decoding.blame(fault)}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strconv"
 	"strings"
 
@@ -16,8 +15,7 @@ import (
 // decodeFlags collects the decode options given on the command line, as text by key: their types
 // are known only once the model has named its engine.
 type decodeFlags struct {
-	given    map[string]string
-	settings []string // of --set
+	given map[string]string
 }
 
 // decodeFlag is the flag of one decode option.
@@ -43,7 +41,6 @@ func flagName(key string) string {
 func addDecodeFlags(cmd *cobra.Command) *decodeFlags {
 	d := &decodeFlags{given: map[string]string{}}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&d.settings, "set", nil, "set a decode option of the engine by its `KEY=VALUE`, as in decode.beam=8")
 	components, _ := builtinService().Describe(context.Background()) // a fault shows when the command runs
 	for _, engine := range components {
 		for _, option := range engine.Decoder().Options {
@@ -58,28 +55,18 @@ func addDecodeFlags(cmd *cobra.Command) *decodeFlags {
 	return d
 }
 
-// values checks the flags against an engine's decode options.
-func (d *decodeFlags) values(engine protocol.Component) (protocol.Values, error) {
+// values checks the flags, and the settings of --set, against an engine's decode options.
+func (d *decodeFlags) values(engine protocol.Component, settings []string) (protocol.Values, error) {
 	engine = engine.Decoder()
 	for key := range d.given {
 		if _, known := engine.Option(key); !known {
 			return nil, fmt.Errorf("--%s does not apply to a model of the engine %s", flagName(key), engine.Name)
 		}
 	}
-	given := maps.Clone(d.given)
-	for _, setting := range d.settings {
-		key, text, ok := strings.Cut(setting, "=")
-		if !ok {
-			return nil, fmt.Errorf("--set %s: want KEY=VALUE", setting)
-		}
-		given[key] = text
+	values, err := parseSettings(engine, d.given, settings)
+	if err == nil {
+		values, err = engine.Resolve(values)
 	}
-	values := protocol.Values{}
-	for key, text := range given {
-		option, _ := engine.Option(key)
-		values[key] = parseOption(option, text)
-	}
-	values, err := engine.Resolve(values)
 	if fault, ok := errors.AsType[*protocol.OptionError](err); ok {
 		return nil, d.blame(fault)
 	}

@@ -45,7 +45,7 @@ func TestTranslateAnswersEachLineAndCanBeInterrupted(t *testing.T) {
 
 func TestFlagOfAnotherEngineIsRefused(t *testing.T) {
 	flags := decodeFlags{given: map[string]string{"decode.table_limit": "5"}}
-	_, err := flags.values(protocol.Component{Name: "nmt"})
+	_, err := flags.values(protocol.Component{Name: "nmt"}, nil)
 	if want := "--table-limit does not apply to a model of the engine nmt"; fmt.Sprint(err) != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

@@ -56,6 +56,15 @@ func Launched(plugin *launcher.Plugin) plan.Plugin {
 	}}
 }
 
+// installed finds the installed plugin that has a component.
+func installed(ctx context.Context, kind protocol.Kind, name string) (*plan.Plugin, error) {
+	plugin, err := launcher.Provider(ctx, kind, name)
+	if plugin == nil {
+		return nil, err
+	}
+	return new(Launched(plugin)), nil
+}
+
 type experiment struct {
 	Options
 	name   string
@@ -93,13 +102,16 @@ func (e *experiment) prepare(ctx context.Context) error {
 	plugins := []plan.Plugin{e.Builtin}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Plugins)) {
 		table := cfg.Plugins[name]
-		plugin, err := launcher.Open(launcher.Spec{Name: name, Command: table.Command, Files: table.Files, Dir: cfg.Resolve(".")})
-		if err != nil {
+		plugin, err := launcher.Open(launcher.Spec{Name: name, Command: table.Command, Files: table.Files, Dir: cfg.Resolve("."),
+			SHA256: table.SHA256, Timeout: table.Timeout})
+		if errors.Is(err, launcher.ErrChecksum) {
+			return table.Errorf("sha256", "%w", err)
+		} else if err != nil {
 			return table.Errorf("", "%w", err)
 		}
 		plugins = append(plugins, Launched(plugin))
 	}
-	if e.plan, err = plan.Build(ctx, cfg, plan.Options{Plugins: plugins, Datasets: e.Datasets, Threads: e.Threads, DryRun: e.DryRun}); err != nil {
+	if e.plan, err = plan.Build(ctx, cfg, plan.Options{Plugins: plugins, Installed: installed, Datasets: e.Datasets, Threads: e.Threads, DryRun: e.DryRun}); err != nil {
 		return err
 	}
 	if err := publish.CheckInputs(e.Out, e.plan.Inputs); err != nil {

@@ -66,8 +66,8 @@ func (fake) Describe(context.Context) ([]protocol.Component, error) {
 func (fake) Run(_ context.Context, task protocol.Task, monitor protocol.Monitor) error {
 	switch task.Operation {
 	case "exit":
-		fmt.Print(strings.Repeat("chatter\n", 100_000))
-		fmt.Println("out of cheese")
+		fmt.Fprint(os.Stderr, strings.Repeat("chatter\n", 100_000))
+		fmt.Fprintln(os.Stderr, "out of cheese")
 		os.Exit(7)
 	case "complain":
 		fmt.Fprintln(os.Stderr, "out of cheese")

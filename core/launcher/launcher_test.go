@@ -92,7 +92,7 @@ func TestDeathInAStep(t *testing.T) {
 		process := start(t, actor("good"))
 		err := process.Run(t.Context(), protocol.Task{Operation: operation}, protocol.Monitor{})
 		wantError(t, err, "plugin good died", status, "out of cheese")
-		if lines := strings.Count(err.Error(), "\n"); lines > excerptLines {
+		if lines := strings.Count(err.Error(), "\n"); lines > 20 {
 			t.Errorf("%s: the error has %d lines", operation, lines)
 		}
 		_, err = process.Describe(t.Context())

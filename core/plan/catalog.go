@@ -37,21 +37,35 @@ type catalog struct {
 	plans      map[string]protocol.Plan // by the hash of the request
 	stops      []func()
 	host       string // the identity of the host's own steps
+	// install adds a component of an installed plugin, if there is one.
+	install func(kind protocol.Kind, name string) error
 }
 
-func openCatalog(ctx context.Context, cfg *config.Config, plugins []Plugin) (*catalog, error) {
+func openCatalog(ctx context.Context, cfg *config.Config, options Options) (*catalog, error) {
+	plugins := options.Plugins
 	c := &catalog{components: map[protocol.Kind]map[string]*component{}, plans: map[string]protocol.Plan{}, host: plugins[0].Identity}
 	c.components[protocol.Engine] = map[string]*component{config.FilesEngine: {plugin: Plugin{Name: "tandem"}, Component: FilesEngine()}}
 	for _, plugin := range plugins {
-		if err := c.describe(ctx, cfg, plugin); err != nil {
+		if err := c.describe(ctx, cfg, plugin, nil); err != nil {
 			c.close()
 			return nil, err
 		}
 	}
+	c.install = func(kind protocol.Kind, name string) error {
+		if options.Installed == nil || name == "" {
+			return nil
+		}
+		plugin, err := options.Installed(ctx, kind, name)
+		if plugin == nil {
+			return err
+		}
+		return c.describe(ctx, cfg, *plugin, func(d protocol.Component) bool { return d.Kind == kind && d.Name == name })
+	}
 	return c, nil
 }
 
-func (c *catalog) describe(ctx context.Context, cfg *config.Config, plugin Plugin) error {
+// describe adds a plugin's components: all of them, or those that are wanted.
+func (c *catalog) describe(ctx context.Context, cfg *config.Config, plugin Plugin, wanted func(protocol.Component) bool) error {
 	service := plugin.Planner
 	if service == nil {
 		started, stop, err := plugin.Start(ctx)
@@ -62,6 +76,9 @@ func (c *catalog) describe(ctx context.Context, cfg *config.Config, plugin Plugi
 	}
 	described, err := service.Describe(ctx)
 	for _, d := range described {
+		if wanted != nil && !wanted(d) {
+			continue
+		}
 		if c.components[d.Kind] == nil {
 			c.components[d.Kind] = map[string]*component{}
 		}
@@ -85,12 +102,19 @@ func (c *catalog) close() {
 
 // find returns the component that the table names under key.
 func (c *catalog) find(kind protocol.Kind, table config.Table, key string) (*component, error) {
+	var unasked error
+	if c.components[kind][table.Text(key)] == nil {
+		unasked = c.install(kind, table.Text(key))
+	}
 	if found := c.components[kind][table.Text(key)]; found != nil {
 		return found, nil
 	}
 	known := "no plugin provides any " + string(kind)
 	if len(c.components[kind]) > 0 {
 		known = "there are " + strings.Join(slices.Sorted(maps.Keys(c.components[kind])), ", ")
+	}
+	if unasked != nil {
+		known += "\namong the installed plugins: " + unasked.Error()
 	}
 	if !table.Has(key) {
 		return nil, table.Errorf("", "needs the key %s, which names the %s; %s", key, kind, known)

@@ -134,9 +134,11 @@ type builder struct {
 
 // Options says what a plan is built with.
 type Options struct {
-	Plugins  []Plugin // the built-in one first
-	Datasets datasets.Cache
-	Threads  int
+	Plugins []Plugin // the built-in one first
+	// Installed, if not nil, is asked for a component that Plugins lack. It returns nil if no plugin has it.
+	Installed func(ctx context.Context, kind protocol.Kind, name string) (*Plugin, error)
+	Datasets  datasets.Cache
+	Threads   int
 	// DryRun leaves the datasets that the cache lacks unread. Such a plan can be surveyed, but not run.
 	DryRun bool
 }
@@ -144,7 +146,7 @@ type Options struct {
 // Build plans a config, and reads, checks and hashes its data. It writes nothing but the datasets
 // that the cache lacks. A mistake in the config is a [*config.Error].
 func Build(ctx context.Context, cfg *config.Config, options Options) (*Plan, error) {
-	catalog, err := openCatalog(ctx, cfg, options.Plugins)
+	catalog, err := openCatalog(ctx, cfg, options)
 	if err != nil {
 		return nil, err
 	}

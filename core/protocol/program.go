@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// Builtin is the name of the plugin that holds Tandem's own components.
+const Builtin = "builtin"
+
 // Program says how to start a plugin that the host has found and hashed. It is plain data, which works
 // as JSON in any process that sees the same files.
 type Program struct {

@@ -42,6 +42,9 @@ const (
 	Loss   Kind = "loss"   // is an objective that an engine trains with; see [LossUse]
 )
 
+// Kinds lists the kinds of component.
+func Kinds() []Kind { return []Kind{Loss, Filter, Noise, Metric, Engine} }
+
 // Component is an engine, a metric, a kind of noise, a filter or a loss. Kind and Name identify it.
 type Component struct {
 	Kind    Kind

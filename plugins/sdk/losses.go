@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tandem-mt/tandem/core/protocol"
-	"github.com/tandem-mt/tandem/core/protocol/rpc"
+	"github.com/tandem-mt/tandem/core/protocol/process"
 )
 
 // Losses is the type of an engine's option that takes losses. It is empty if the config gives none.
@@ -51,7 +51,7 @@ func (u LossUse) Key() string { return protocol.Item(u.key, u.index) }
 // the target piece of each token, and state is empty or what [LossSession.State] returned.
 // The session lasts until it is closed or ctx ends. It works in Train alone.
 func (u LossUse) Start(ctx context.Context, vocabulary []string, state []byte) (*LossSession, error) {
-	return rpc.StartLoss(ctx, u.use.Program, u.service, protocol.LossRequest{Component: u.Kind, Languages: u.languages,
+	return process.StartLoss(ctx, u.use.Program, u.service, protocol.LossRequest{Component: u.Kind, Languages: u.languages,
 		Options: u.use.Options, Inputs: u.inputs, Needs: u.Needs, Vocabulary: vocabulary, State: state, Log: u.log})
 }
 

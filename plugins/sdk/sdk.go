@@ -16,6 +16,7 @@ import (
 	"os"
 
 	"github.com/tandem-mt/tandem/core/protocol"
+	"github.com/tandem-mt/tandem/core/protocol/process"
 	"github.com/tandem-mt/tandem/core/protocol/rpc"
 )
 
@@ -44,7 +45,7 @@ type (
 	// Chunk is the part of a batch that a loss computes on.
 	Chunk = protocol.Chunk
 	// LossSession is an engine's end of a running loss.
-	LossSession = rpc.LossSession
+	LossSession = process.LossSession
 	// OptionError blames one key, so that the host can point at its line in the config.
 	OptionError = protocol.OptionError
 )
@@ -108,7 +109,7 @@ func newComponent(kind protocol.Kind, name, help string, defaults any) Component
 }
 
 // Serve offers the components to the tandem process that started this one, and exits when that is
-// done with them. Nothing may be written to standard output before it is called.
+// done with them. A plugin must not write to standard output, before or after.
 func Serve(components ...Component) {
 	if err := rpc.Serve(NewService(components...)); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"slices"
 	"sync"
 
@@ -17,9 +16,15 @@ import (
 	"github.com/tandem-mt/tandem/core/protocol/rpc/internal/pb"
 )
 
+// Client is all that a plugin offers.
+type Client interface {
+	protocol.Service
+	protocol.LossService
+}
+
 // NewClient returns the host's end of a connection. When a call fails because the plugin is gone or
 // has broken the protocol, its error is what explain makes of the cause.
-func NewClient(conn grpc.ClientConnInterface, explain func(cause error) error) protocol.Service {
+func NewClient(conn grpc.ClientConnInterface, explain func(cause error) error) Client {
 	return client{pb.NewPluginClient(conn), explain}
 }
 
@@ -58,8 +63,7 @@ func (c client) Plan(ctx context.Context, request protocol.PlanRequest) (protoco
 	return protocol.Plan{Steps: mapSlice(response.Steps, decodeStep), Decode: decodeStep(response.Decode), Needs: decodeNeeds(response.Needs)}, nil
 }
 
-// A failed Send says only that the stream has ended, so these methods leave it to Recv to tell why.
-
+// Run leaves it to Recv to tell why a Send failed, which says only that the stream has ended.
 func (c client) Run(ctx context.Context, task protocol.Task, monitor protocol.Monitor) error {
 	var forwarder sync.WaitGroup
 	defer forwarder.Wait()
@@ -90,73 +94,29 @@ func (c client) Run(ctx context.Context, task protocol.Task, monitor protocol.Mo
 }
 
 func (c client) Translate(ctx context.Context, request protocol.TranslateRequest) (protocol.Translator, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	stream, err := c.plugin.Translate(ctx)
+	call, err := openCall(ctx, c, c.plugin.Translate, request.Log, (*pb.TranslateResponse).GetLog)
 	if err != nil {
-		defer cancel()
-		return nil, c.failure(ctx, err)
-	}
-	t := &translator{client: c, stream: stream, ctx: ctx, cancel: cancel, log: request.Log}
-	if _, err := t.exchange(&pb.TranslateRequest{Kind: &pb.TranslateRequest_Model{Model: encodeModel(request)}}); err != nil {
 		return nil, err
 	}
-	return t, nil
+	if _, err := call.exchange(ctx, &pb.TranslateRequest{Kind: &pb.TranslateRequest_Model{Model: encodeModel(request)}}); err != nil {
+		return nil, err
+	}
+	return translator{call}, nil
 }
 
-// translator is an open Translate stream. The first failure ends it.
 type translator struct {
-	client client
-	stream pb.Plugin_TranslateClient
-	ctx    context.Context // the stream's
-	cancel context.CancelFunc
-	log    *slog.Logger
+	*call[pb.TranslateRequest, pb.TranslateResponse]
 }
 
-func (t *translator) Translate(ctx context.Context, lines []string) ([][]protocol.Hypothesis, error) {
-	defer context.AfterFunc(ctx, t.cancel)()
-	answer, err := t.exchange(&pb.TranslateRequest{Kind: &pb.TranslateRequest_Lines{Lines: &pb.Lines{Lines: lines}}})
+func (t translator) Translate(ctx context.Context, lines []string) ([][]protocol.Hypothesis, error) {
+	response, err := t.exchange(ctx, &pb.TranslateRequest{Kind: &pb.TranslateRequest_Lines{Lines: &pb.Lines{Lines: lines}}})
 	if err != nil {
 		return nil, err
 	}
-	lists := slices.DeleteFunc(mapSlice(answer.Lines, decodeNBest), func(list []protocol.Hypothesis) bool { return len(list) == 0 })
-	if len(lists) != len(lines) || len(answer.Lines) != len(lines) {
+	answer := response.GetTranslations().GetLines()
+	lists := slices.DeleteFunc(mapSlice(answer, decodeNBest), func(list []protocol.Hypothesis) bool { return len(list) == 0 })
+	if len(lists) != len(lines) || len(answer) != len(lines) {
 		return nil, t.client.explain(fmt.Errorf("it returned %d translations of %d lines", len(lists), len(lines)))
 	}
 	return lists, nil
-}
-
-func (t *translator) exchange(request *pb.TranslateRequest) (*pb.Translations, error) {
-	_ = t.stream.Send(request)
-	answer, err := t.receive()
-	if err != nil {
-		defer t.cancel()
-		return nil, t.client.failure(t.ctx, err)
-	}
-	return answer, nil
-}
-
-// receive returns the next answer, and logs the records that come before it.
-func (t *translator) receive() (*pb.Translations, error) {
-	for {
-		response, err := t.stream.Recv()
-		if err != nil {
-			return nil, err
-		}
-		if answer := response.GetTranslations(); answer != nil {
-			return answer, nil
-		}
-		replay(t.ctx, t.log, response.GetLog())
-	}
-}
-
-func (t *translator) Close() error {
-	if t.ctx.Err() != nil {
-		return nil
-	}
-	defer t.cancel()
-	_ = t.stream.CloseSend()
-	if _, err := t.receive(); err != nil && !errors.Is(err, io.EOF) {
-		return t.client.failure(t.ctx, err)
-	}
-	return nil
 }

@@ -28,6 +28,9 @@ const (
 	cookieValue = "tandem"
 )
 
+// QuietLine is what a plugin prints after the handshake, to promise that it will print nothing else.
+const QuietLine = "tandem: quiet\n"
+
 // Handshake is what host and plugin must agree on.
 func Handshake() plugin.HandshakeConfig {
 	return plugin.HandshakeConfig{ProtocolVersion: protocol.Version, MagicCookieKey: cookieKey, MagicCookieValue: cookieValue}
@@ -43,7 +46,10 @@ func Serve(service protocol.Service) error {
 	// Before its first call, go-plugin sends os.Stdout and os.Stderr through gRPC, which loses a dying
 	// plugin's last words. The host reads the real ones.
 	stdout, stderr := os.Stdout, os.Stderr
-	restoreOutput := sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
+	restoreOutput := sync.OnceFunc(func() {
+		os.Stdout, os.Stderr = stdout, stderr
+		_, _ = io.WriteString(stdout, QuietLine)
+	})
 	onCall := grpc.InTapHandle(func(ctx context.Context, _ *tap.Info) (context.Context, error) {
 		restoreOutput()
 		return ctx, nil

@@ -1,4 +1,4 @@
-package launcher
+package process
 
 import (
 	"regexp"
@@ -17,16 +17,24 @@ var goCrash = regexp.MustCompile(`(?m)^(panic|fatal error|SIG[A-Z]+): `)
 
 // tail keeps the end of what is written to it. It is safe for concurrent use.
 type tail struct {
-	mu   sync.Mutex
-	data []byte
+	mu    sync.Mutex
+	data  []byte
+	total int64
 }
 
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.total += int64(len(p))
 	t.data = append(t.data, p...)
 	t.data = t.data[max(0, len(t.data)-tailBytes):]
 	return len(p), nil
+}
+
+func (t *tail) written() int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.total
 }
 
 // excerpt returns the lines most likely to explain a failure, as the end of an error message.

@@ -1,38 +1,52 @@
-package rpc
+package process
 
 import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/tandem-mt/tandem/core/protocol"
+	"github.com/tandem-mt/tandem/core/protocol/rpc"
 )
 
 // LossSession is an engine's end of a running loss. It is not safe for concurrent use.
 // Its errors name the loss and its plugin.
 type LossSession struct {
-	name       string
-	needs      protocol.Needs
-	vocabulary int
-	computer   protocol.Computer
-	memory     func(size int) ([]byte, error)
-	stop       func()
-	chunk      *protocol.Chunk
+	kind, culprit string
+	needs         protocol.Needs
+	vocabulary    int
+	computer      protocol.Computer
+	memory        rpc.Memory
+	process       *Process // nil for a loss in this process
+	cancel        context.CancelFunc
+	chunk         *protocol.Chunk
 }
 
 // StartLoss starts a loss in a new process of program or, if that is zero, in the service local.
+// The session lasts until it is closed or ctx ends.
 func StartLoss(ctx context.Context, program protocol.Program, local protocol.LossService, request protocol.LossRequest) (*LossSession, error) {
-	s := &LossSession{name: "loss " + request.Component, needs: request.Needs, vocabulary: len(request.Vocabulary)}
-	ctx, s.stop = context.WithCancel(ctx)
-	var heap []byte
-	s.memory = func(size int) ([]byte, error) {
-		heap = slices.Grow(heap, size)
-		return heap[:size], nil
+	file, err := newMemoryFile()
+	if err != nil {
+		return nil, err
 	}
-	var err error
-	if s.computer, err = local.OpenLoss(ctx, request); err != nil {
+	s := &LossSession{kind: request.Component, culprit: "it", needs: request.Needs, vocabulary: len(request.Vocabulary), memory: rpc.Memory{File: file}}
+	ctx, s.cancel = context.WithCancel(ctx)
+	service := local
+	if len(program.Command) > 0 {
+		s.culprit = "plugin " + program.Name
+		// The record tells the engine's own parent that the engine is not the one that stalls.
+		s.process, err = start(ctx, program, nil, file, func() {
+			if request.Log != nil {
+				request.Log.Debug("waiting for a loss", "kind", s.kind)
+			}
+		})
+		service = s.process
+	}
+	if err == nil {
+		s.computer, err = service.OpenLoss(ctx, request)
+	}
+	if err != nil {
 		s.Close()
 		return nil, s.blame(err)
 	}
@@ -43,7 +57,7 @@ func (s *LossSession) blame(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", s.name, err)
+	return fmt.Errorf("loss %s: %w", s.kind, err)
 }
 
 // Chunk returns the buffers for a number of rows, which must be whole sentences. The engine fills in
@@ -51,9 +65,9 @@ func (s *LossSession) blame(err error) error {
 func (s *LossSession) Chunk(rows int) (*protocol.Chunk, error) {
 	size := s.needs.ChunkBytes(rows, s.vocabulary)
 	if rows < 1 || size > protocol.MaxChunkBytes {
-		return nil, fmt.Errorf("%s: a chunk must have a row and take less than 2 GiB, and this one has %d rows", s.name, rows)
+		return nil, fmt.Errorf("loss %s: a chunk must have a row and take less than 2 GiB, and this one has %d rows", s.kind, rows)
 	}
-	memory, err := s.memory(size)
+	memory, err := s.memory.Bytes(size)
 	if err != nil {
 		return nil, s.blame(err)
 	}
@@ -82,11 +96,11 @@ func (s *LossSession) Compute(ctx context.Context) error {
 		}
 		row := at / (len(values) / c.Rows)
 		if math.Float32bits(values[at]) == unset {
-			return fmt.Errorf("%s: it returned too few rows: row %d of %d has no loss", s.name, row+1, c.Rows)
+			return fmt.Errorf("loss %s: %s returned too few rows: row %d of %d has no loss", s.kind, s.culprit, row+1, c.Rows)
 		}
 		what := [...]string{"loss", "derivative by the log-probability", "derivative by the entropy", "derivative by a logit"}[i]
-		return fmt.Errorf("%s: it returned %v as the %s of target token %d of training pair %d, whose log-probability is %v",
-			s.name, values[at], what, c.Position[row]+1, c.Sentence[row]+1, c.LogProb[row])
+		return fmt.Errorf("loss %s: %s returned %v as the %s of target token %d of training pair %d, whose log-probability is %v",
+			s.kind, s.culprit, values[at], what, c.Position[row]+1, c.Sentence[row]+1, c.LogProb[row])
 	}
 	return nil
 }
@@ -117,4 +131,10 @@ func (s *LossSession) State(ctx context.Context) ([]byte, error) {
 }
 
 // Close ends the loss's process, and frees the memory of the chunks.
-func (s *LossSession) Close() { s.stop() }
+func (s *LossSession) Close() {
+	s.cancel()
+	if s.process != nil {
+		s.process.Close()
+	}
+	_ = s.memory.Close()
+}

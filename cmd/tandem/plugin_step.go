@@ -1,0 +1,150 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/manifest"
+	"github.com/tandem-mt/tandem/core/protocol"
+	"github.com/tandem-mt/tandem/core/tempfile"
+)
+
+// pluginJob is the work that a stand-alone command gives to a metric, a noise or a filter.
+type pluginJob struct {
+	Languages protocol.Languages
+	// Options holds those that the command's own flags set, to which --set adds. A corpus is given by its
+	// prefix, and a system by its model folder.
+	Options protocol.Values
+	// Inputs holds plain files by the protocol's names: see [openComponent.plain].
+	Inputs  map[string]protocol.Input
+	Threads int
+}
+
+// run carries out the component's step, and returns the folder of its result, which lasts until close.
+func (c *openComponent) run(cmd *cobra.Command, job pluginJob) (dir string, err error) {
+	request := protocol.PlanRequest{Kind: c.Kind, Component: c.Name, Languages: job.Languages,
+		Inputs: slices.Sorted(maps.Keys(job.Inputs)), Referents: map[string]protocol.Referent{}}
+	set, err := parseSettings(c.Component, nil, c.settings)
+	if err != nil {
+		return "", usageError{err}
+	}
+	given := protocol.Values{}
+	maps.Copy(given, job.Options)
+	maps.Copy(given, set)
+	request.Given = slices.Sorted(maps.Keys(given))
+	if request.Options, err = c.Resolve(given); err != nil {
+		return "", usageError{fmt.Errorf("%s %s: %w", c.Kind, c.Name, err)}
+	}
+	inputs := maps.Clone(job.Inputs)
+	if test, ok := inputs[protocol.Test]; ok {
+		request.Referents[protocol.Test] = protocol.Referent{Languages: test.Languages}
+	}
+	for _, option := range c.Options {
+		values, isList := request.Options[option.Key].([]any)
+		if !isList {
+			values = []any{request.Options[option.Key]}
+		}
+		for i, name := range option.Inputs(request.Options[option.Key]) {
+			if inputs[name], request.Referents[name], err = c.reference(option.Type, values[i].(string), job.Languages); err != nil {
+				return "", fmt.Errorf("%s: %w", option.Key, err)
+			}
+		}
+	}
+	plan, err := c.service.Plan(cmd.Context(), request)
+	if _, mistake := errors.AsType[*protocol.OptionError](err); mistake {
+		return "", usageError{fmt.Errorf("%s %s: %w", c.Kind, c.Name, err)}
+	} else if err != nil {
+		return "", err
+	}
+	step := plan.Steps[0]
+	maps.DeleteFunc(inputs, func(name string, _ protocol.Input) bool { return !slices.Contains(step.Inputs, name) })
+	if dir, err = c.newDir(); err != nil {
+		return "", err
+	}
+	return dir, c.service.Run(cmd.Context(), protocol.Task{Kind: c.Kind, Component: c.Name, Languages: job.Languages,
+		Operation: step.Operation, Options: step.Options, Inputs: inputs, Dir: dir, Threads: job.Threads, MaxThreads: job.Threads},
+		protocol.Monitor{Log: logger(cmd)})
+}
+
+// reference opens what an option refers to.
+func (c *openComponent) reference(t protocol.Type, path string, languages protocol.Languages) (in protocol.Input, _ protocol.Referent, err error) {
+	switch t {
+	case protocol.System:
+		model, err := manifest.Read(path)
+		if err == nil {
+			in.Path, err = filepath.Abs(path)
+		}
+		return in, protocol.Referent{Engine: model.Engine, Languages: protocol.Languages{Source: model.Source, Target: model.Target}}, err
+	case protocol.File:
+		lines, err := corpus.ReadLines(path)
+		if err == nil {
+			in.Path, err = c.writeLines(lines)
+		}
+		return in, protocol.Referent{}, err
+	}
+	files, err := corpus.FindParallel(path, languages.Source, languages.Target)
+	if found, _ := corpus.Languages(path); err != nil && len(found) == 2 {
+		languages = protocol.Languages{Source: found[0], Target: found[1]}
+		files, err = corpus.FindParallel(path, found[0], found[1])
+	}
+	if err == nil {
+		in, err = c.plain(files, languages)
+	}
+	return in, protocol.Referent{Languages: languages}, err
+}
+
+// plain checks a corpus as users save it, and returns a copy as plugins get it, which lasts until close.
+func (c *openComponent) plain(files corpus.Parallel, languages protocol.Languages) (protocol.Input, error) {
+	dir, err := c.newDir()
+	if err != nil {
+		return protocol.Input{}, err
+	}
+	in := protocol.Input{Source: filepath.Join(dir, "source"), Target: filepath.Join(dir, "target"), Languages: languages}
+	source, sourceErr := os.Create(in.Source)
+	defer source.Close()
+	target, targetErr := os.Create(in.Target)
+	defer target.Close()
+	if err := cmp.Or(sourceErr, targetErr); err != nil {
+		return in, err
+	}
+	sources, targets := bufio.NewWriterSize(source, 1<<16), bufio.NewWriterSize(target, 1<<16)
+	for pair, err := range files.Pairs() {
+		if err != nil {
+			return in, err
+		}
+		_, _ = sources.Write(append(append(sources.AvailableBuffer(), pair.Source...), '\n')) // Flush reports errors
+		_, _ = targets.Write(append(append(targets.AvailableBuffer(), pair.Target...), '\n'))
+	}
+	return in, cmp.Or(sources.Flush(), targets.Flush())
+}
+
+// writeLines saves a text for the plugin, until close.
+func (c *openComponent) writeLines(lines []string) (path string, _ error) {
+	dir, err := c.newDir()
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, "text")
+	return path, corpus.WriteLines(path, lines)
+}
+
+func (c *openComponent) newDir() (_ string, err error) {
+	if c.scratch == "" {
+		root, err := filepath.Abs(tempfile.Dir())
+		if err != nil {
+			return "", err
+		} else if c.scratch, err = os.MkdirTemp(root, "tandem"); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(c.scratch, "")
+}

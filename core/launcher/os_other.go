@@ -1,7 +1,0 @@
-//go:build unix && !linux
-
-package launcher
-
-import "syscall"
-
-func signalOnHostDeath(*syscall.SysProcAttr) {}

@@ -3,6 +3,7 @@ package builtin
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -81,6 +82,8 @@ func (e smtEngine) Train(ctx context.Context, job *sdk.Job) error {
 		}
 		return smt.Prepare(ctx, job.Dir, parts[0], smt.Languages(job.Languages), e.Prepare, run, parts[1:]...)
 	case "align":
+		// The largest heap of all stages has few pointers, so collecting often costs little and keeps it from doubling.
+		defer debug.SetGCPercent(debug.SetGCPercent(20))
 		return smt.Align(ctx, job.Dir, system, e.Align, run)
 	case "lm":
 		return smt.BuildLanguageModel(ctx, job.Dir, system, e.LM, run)

@@ -54,6 +54,7 @@ func blocks(all ...*Corpus) iter.Seq2[*Corpus, error] {
 func tableBytes(t testing.TB, c *Corpus, o Options) ([]byte, int) {
 	t.Helper()
 	var file bytes.Buffer
+	o.Memory = 4 << 20
 	pairs, err := Build(t.Context(), blocks(c), &file, o)
 	if err != nil {
 		t.Fatal(err)
@@ -283,10 +284,11 @@ func FuzzTable(f *testing.F) {
 		if table.readIndex(data) != nil {
 			return
 		}
-		for i, p := range table.pages {
-			table.pages[i].sum = crc32.ChecksumIEEE(p.data)
-			_, _ = table.Lookup(append(slices.Clip(p.first), 1), new(Entries))
-			_, _ = table.Lookup(p.first, new(Entries))
+		for i := range len(table.pages) - 1 {
+			table.pages[i].sum = crc32.ChecksumIEEE(data[table.pages[i].start:table.pages[i+1].start])
+			_, _ = table.Lookup(append(slices.Clip(table.first(i)), 1), new(Entries))
+			_, _ = table.Lookup(table.first(i), new(Entries))
 		}
+		_ = table.Each(func([]int32, []Entry) error { return nil })
 	})
 }

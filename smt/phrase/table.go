@@ -23,17 +23,33 @@ type Table struct {
 	Source, Target *text.Vocab
 	Pairs          int // 0 in a table of format 1
 
-	path    string
-	version uint32
-	mapped  mmap.MMap
-	rows    [][]float32
-	pages   []page
+	path     string
+	version  uint32
+	mapped   mmap.MMap
+	rows     [][]float32
+	resident residency
+
+	data   []byte
+	pages  []page  // and a last one, which marks the ends
+	firsts []int32 // the first source phrases of the pages, end to end
 }
 
+// A page ends where the next one starts.
 type page struct {
-	first []int32
-	data  []byte
+	start int    // in data
+	first uint32 // in firsts
 	sum   uint32
+}
+
+func (t *Table) first(page int) []int32 { return t.firsts[t.pages[page].first:t.pages[page+1].first] }
+
+// records returns the content of a page, or a cursor that has failed if the page is damaged.
+func (t *Table) records(page int) cursor {
+	start, end := t.pages[page].start, t.pages[page+1].start
+	t.resident.touch(start, end)
+	c := cursor{data: t.data[start:end]}
+	c.require(crc32.ChecksumIEEE(c.data) == t.pages[page].sum)
+	return c
 }
 
 // Open maps a table into memory and checks its index. Each page is checked when it is read.
@@ -51,12 +67,13 @@ func Open(path string) (*Table, error) {
 	if err := t.readIndex(mapped); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), t.Close())
 	}
+	t.resident.watch(mapped)
 	return t, nil
 }
 
 // Close unmaps the table. Entries that were looked up stay valid.
 func (t *Table) Close() error {
-	t.pages = nil
+	t.pages = []page{{}}
 	return t.mapped.Unmap()
 }
 
@@ -72,7 +89,7 @@ func (t *Table) readIndex(data []byte) error {
 	if start < uint64(headerSize) || start > uint64(end) || crc32.ChecksumIEEE(data[start:end]) != sum {
 		return ErrDamaged
 	}
-	index, body := cursor{data: data[start:end]}, cursor{data: data[headerSize:start]}
+	index := cursor{data: data[start:end]}
 	t.Scores = index.below(MaxScores + 1)
 	for range index.below(int(WordMSLR) + 2) {
 		t.Reordering = append(t.Reordering, Reordering(index.below(int(WordMSLR)+1)))
@@ -90,11 +107,13 @@ func (t *Table) readIndex(data []byte) error {
 		floats = index.appendFloats(floats, width)
 		t.rows = append(t.rows, floats[len(floats)-width:])
 	}
-	var words []int32
-	for n := index.length(); n > 0 && !index.failed; n-- {
-		p := page{data: body.bytes(index.below(len(body.data) + 1)), sum: index.uint32()}
-		words, p.first = index.appendWords(words, t.Source.Len())
-		t.pages = append(t.pages, p)
+	t.data, t.pages = data, make([]page, index.length()+1)
+	t.pages[0].start, t.firsts = headerSize, make([]int32, 0, 4*len(t.pages))
+	for i := 1; i < len(t.pages); i++ {
+		p, next := &t.pages[i-1], &t.pages[i]
+		next.start, p.sum = p.start+index.below(int(start)-p.start+1), index.uint32()
+		t.firsts, _ = index.appendWords(t.firsts, t.Source.Len())
+		next.first = uint32(len(t.firsts))
 	}
 	if index.failed {
 		return ErrDamaged
@@ -106,11 +125,9 @@ func (t *Table) readIndex(data []byte) error {
 // whether the table has a longer phrase that begins with this one.
 func (t *Table) Lookup(source []int32, out *Entries) (longer bool, err error) {
 	out.reset()
-	next := sort.Search(len(t.pages), func(i int) bool { return slices.Compare(t.pages[i].first, source) > 0 })
+	next := sort.Search(len(t.pages)-1, func(i int) bool { return slices.Compare(t.first(i), source) > 0 })
 	if next > 0 {
-		p := &t.pages[next-1]
-		records := cursor{data: p.data}
-		records.require(crc32.ChecksumIEEE(p.data) == p.sum)
+		records := t.records(next - 1)
 		var buffer [MaxLength]int32
 		for len(records.data) > 0 {
 			_, phrase := records.appendWords(buffer[:0], t.Source.Len())
@@ -125,16 +142,15 @@ func (t *Table) Lookup(source []int32, out *Entries) (longer bool, err error) {
 			return false, fmt.Errorf("%s: %w", t.path, ErrDamaged)
 		}
 	}
-	return next < len(t.pages) && hasPrefix(t.pages[next].first, source), nil
+	return next < len(t.pages)-1 && hasPrefix(t.first(next), source), nil
 }
 
 // Each calls visit with every source phrase, in order, and its translations. Both are then reused.
 func (t *Table) Each(visit func(source []int32, entries []Entry) error) error {
 	var out Entries
 	var buffer [MaxLength]int32
-	for _, p := range t.pages {
-		records := cursor{data: p.data}
-		records.require(crc32.ChecksumIEEE(p.data) == p.sum)
+	for page := range len(t.pages) - 1 {
+		records := t.records(page)
 		for len(records.data) > 0 {
 			out.reset()
 			_, phrase := records.appendWords(buffer[:0], t.Source.Len())

@@ -126,14 +126,16 @@ func runMoses(t *testing.T, program, ini string, lines []string) []string {
 		t.Skipf("%s is not on PATH", program)
 	}
 	nbest := filepath.Join(t.TempDir(), "nbest")
-	cmd := exec.CommandContext(t.Context(), program, "-f", ini, "-threads", "1", "-n-best-list", nbest, "1")
+	cmd := exec.CommandContext(t.Context(), program, "-f", ini, "-threads", "1", "-search-algorithm", "1", "-cube-pruning-pop-limit", "300",
+		"-n-best-list", nbest, "1")
 	cmd.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output[max(0, len(output)-2000):])
 	}
 	list, err := corpus.ReadLines(nbest)
 	check(t, err)
-	return list
+	// Moses2 lists two translations when it is asked for one.
+	return slices.CompactFunc(list, func(a, b string) bool { return text.Fields(a)[0] == text.Fields(b)[0] })
 }
 
 func tokenized(t *testing.T, dir string, lines []string) (out []string) {

@@ -117,7 +117,9 @@ func (d *Display) Waiting(step *plan.Step) {
 
 // Ended replaces a step's bar by a line.
 func (d *Display) Ended(step *plan.Step, err error) {
-	d.ended++
+	if !errors.Is(err, context.Canceled) { // it may start again
+		d.ended++
+	}
 	var took time.Duration
 	t := d.running[step]
 	if t != nil {

@@ -65,6 +65,8 @@ func (t *task) status(now time.Time) string {
 	switch {
 	case t.latest.at.IsZero():
 		return running
+	case t.total <= 0 && t.latest.done == 0:
+		return t.stage + ", " + running
 	case t.total <= 0:
 		return fmt.Sprintf("%s %d, %s", t.stage, t.latest.done, running)
 	}

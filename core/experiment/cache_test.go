@@ -93,7 +93,7 @@ func TestDryRunWritesNothing(t *testing.T) {
 	l.contains(dry(), "run   a: train\n", "run   a: translate test (after a: train)\n", "4 to run and 0 done")
 	l.equal(l.exists("out"), false)
 	l.run(oneSystem)
-	l.contains(dry("system.a.decode.suffix=!"), "done  a: train\n", "run   a: translate test\n", "2 to run and 2 done")
+	l.contains(dry("system.a.decode.suffix=!"), "done  a: train\n", `run   a: translate test (decode.suffix was "" and is "!")`, "2 to run and 2 done")
 	l.equal(l.exists("out/results.json"), true)
 }
 

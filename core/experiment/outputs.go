@@ -19,7 +19,7 @@ const reportFile = report.Page
 type layout struct {
 	models       map[*plan.System]string
 	translations map[*plan.Test]string
-	texts        map[string]plan.Artifact // translations and exported corpora
+	texts        map[string]plan.Artifact // translations, exported corpora and what filters found
 }
 
 func newLayout(p *plan.Plan) layout {
@@ -45,6 +45,10 @@ func newLayout(p *plan.Plan) layout {
 		for _, file := range export.Files {
 			l.texts[names.In(dir, publish.Escape(file.Name))] = file.Text
 		}
+	}
+	for _, filter := range p.Filters {
+		dir := folder("filters", filter.Variant)
+		l.texts[dir+"/scores.tsv"], l.texts[dir+"/rejected.jsonl"], l.texts[dir+"/summary.json"] = filter.Scores, filter.Rejected, filter.Summary
 	}
 	return l
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/tandem-mt/tandem/core/config"
 	"github.com/tandem-mt/tandem/core/plan"
 	"github.com/tandem-mt/tandem/core/protocol"
-	"github.com/tandem-mt/tandem/core/provenance"
 	"github.com/tandem-mt/tandem/core/report"
 	"github.com/tandem-mt/tandem/core/scheduler"
 )
@@ -25,14 +24,7 @@ type gatherer struct {
 func (e *experiment) report(state *plan.State, failures []scheduler.Failure) (*report.Report, error) {
 	g := &gatherer{experiment: e, state: state, systems: map[*plan.System]*report.System{}}
 	r := &report.Report{Title: e.name, Systems: g.describeSystems(), Filters: g.filters(), Unfinished: max(0, state.Left()-len(failures))}
-	r.Failures, r.Run = g.failures(failures), &provenance.Record{}
-	for _, step := range e.plan.Steps {
-		if result := state.Result(step); result != nil {
-			task := state.Task(step)
-			r.Run.Steps = append(r.Run.Steps, provenance.Step{Name: step.Name, State: provenance.Done, Key: result.Dir,
-				Recipe: provenance.Recipe{Component: task.Component, Operation: task.Operation}, Cost: provenance.Cost{Seconds: result.Seconds}})
-		}
-	}
+	r.Failures = g.failures(failures)
 	for _, selection := range e.plan.Selections {
 		if state.Locate(selection.Model) != nil {
 			r.Selections = append(r.Selections, g.selection(selection))

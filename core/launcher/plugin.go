@@ -166,3 +166,8 @@ func (p *Plugin) hashFile(identity, sum io.Writer, role, path string) error {
 	_, err = io.Copy(io.MultiWriter(identity, sum), file)
 	return err
 }
+
+// IsBuiltin reports whether the plugin is a tandem binary that serves its own components.
+func (p *Plugin) IsBuiltin() bool {
+	return len(p.Program.Command) == 2 && p.Program.Command[1] == BuiltinCommand
+}

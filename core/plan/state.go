@@ -14,12 +14,13 @@ import (
 type State struct {
 	store   *store.Store
 	results []*store.Result // by Step.Index
+	keys    []string        // by Step.Index; empty until asked for
 	winners map[*Step]int
 }
 
 // Survey finds the steps that the store already holds.
 func (p *Plan) Survey(st *store.Store) *State {
-	s := &State{st, make([]*store.Result, len(p.Steps)), map[*Step]int{}}
+	s := &State{st, make([]*store.Result, len(p.Steps)), make([]string, len(p.Steps)), map[*Step]int{}}
 	for _, step := range p.Steps {
 		if s.Ready(step) {
 			s.results[step.Index] = st.Lookup(s.Key(step))
@@ -51,12 +52,15 @@ func (s *State) Ready(step *Step) bool {
 
 // Key returns the key of a ready step.
 func (s *State) Key(step *Step) string {
-	return step.hash(func(a Artifact) string {
-		if a.text != nil && a.text.unfetched {
-			return a.text.id // matches no digest
-		}
-		return s.Locate(a).Digest()
-	})
+	if s.keys[step.Index] == "" {
+		s.keys[step.Index] = step.hash(func(a Artifact) string {
+			if a.text != nil && a.text.unfetched {
+				return a.text.id // matches no digest
+			}
+			return s.Locate(a).Digest()
+		})
+	}
+	return s.keys[step.Index]
 }
 
 // Task returns the task of a ready step, less its folder and its threads.

@@ -5,11 +5,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -102,29 +100,17 @@ func (b *builder) readTexts(threads int) error {
 func (p *Plan) Import(ctx context.Context, st *store.Store, threads int) error {
 	return parallel.For(ctx, threads, len(p.texts), func(_, i int) error {
 		t := p.texts[i]
-		for st.Lookup(t.key()) == nil {
-			work, _, err := st.Begin(t.key())
-			if errors.Is(err, store.ErrBusy) {
-				err = st.Wait(ctx, t.key())
-			} else if work != nil {
-				err = t.store(ctx, work)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		return st.Ensure(ctx, t.key(), t.name, func(dir string) error { return t.store(ctx, dir) })
 	})
 }
 
-func (t *text) store(ctx context.Context, work *store.Work) (err error) {
-	defer work.Close()
+func (t *text) store(ctx context.Context, dir string) (err error) {
 	var file store.File
 	var files map[string]store.File
 	if t.dir != "" {
-		files, err = copyFolder(ctx, t.dir, work.Dir)
+		files, err = copyFolder(ctx, t.dir, dir)
 	} else {
-		err = writeFile(filepath.Join(work.Dir, textFile), func(w io.Writer) (err error) {
+		err = writeFile(filepath.Join(dir, textFile), func(w io.Writer) (err error) {
 			file, _, err = t.copy(ctx, w)
 			return err
 		})
@@ -132,8 +118,7 @@ func (t *text) store(ctx context.Context, work *store.Work) (err error) {
 	if err != nil {
 		return err
 	} else if file != t.file || !maps.Equal(files, t.files) {
-		return errors.Join(fmt.Errorf("%s changed while it was being read; run again", t.name), os.RemoveAll(work.Dir))
+		return fmt.Errorf("%s changed while it was being read; run again", t.name)
 	}
-	_, err = work.Commit(t.name, 0)
-	return err
+	return nil
 }

@@ -3,9 +3,11 @@
 package provenance
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 )
 
@@ -23,6 +25,8 @@ type Record struct {
 	Ended    time.Time `json:"ended,omitzero"` // zero while it runs, and if it was killed
 	Executor string    `json:"executor"`       // "local" or "slurm"
 	Threads  int       `json:"threads"`
+	Store    string    `json:"store"` // relative to the output folder if it lies in it
+	Run      string    `json:"run"`   // its name in the store
 	Config   Config    `json:"config"`
 	Versions Versions  `json:"versions"`
 	Machine  Machine   `json:"machine"` // the host's
@@ -94,7 +98,8 @@ type Step struct {
 
 // Recipe is all that a step's result depends on.
 type Recipe struct {
-	Plugin    string         `json:"plugin,omitempty"` // its identity
+	Plugin    string         `json:"plugin,omitempty"`       // its identity
+	Losses    []string       `json:"loss_plugins,omitempty"` // the identities of those of its losses
 	Kind      string         `json:"kind,omitempty"`
 	Component string         `json:"component,omitempty"`
 	Operation string         `json:"operation,omitempty"`
@@ -115,6 +120,14 @@ type Cost struct {
 	Machine    *Machine `json:"machine,omitempty"` // of the last attempt
 }
 
+// Version returns Tandem's version as the Go toolchain recorded it, which names the commit if it was built in a clone.
+func Version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
+}
+
 // Read reads the record at path.
 func Read(path string) (*Record, error) {
 	data, err := os.ReadFile(path)
@@ -122,7 +135,9 @@ func Read(path string) (*Record, error) {
 		return nil, err
 	}
 	var record Record
-	if err := json.Unmarshal(data, &record); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber() // a seed may not fit a float
+	if err := decoder.Decode(&record); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	} else if record.Format != Format {
 		return nil, fmt.Errorf("%s has format %d, and this Tandem reads format %d", path, record.Format, Format)

@@ -16,16 +16,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/tandem-mt/tandem/core/lease"
 	"github.com/tandem-mt/tandem/core/store"
 )
 
 const (
 	ledgerFile = ".published.json"
-	lockFile   = ".published.lock"
+	locksDir   = ".locks"
 	tempFile   = ".published.tmp"
 	asideDir   = "set-aside"
 	format     = 1
@@ -68,14 +66,16 @@ type folder struct {
 // Sync makes files, in their order, the outputs in dir: those of earlier calls that are not among them
 // are withdrawn. It tells notify of each file that it sets aside. Several processes may call it at once.
 func Sync(ctx context.Context, dir string, files []File, notify func(message string)) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	holder, err := lease.Open(filepath.Join(dir, locksDir))
+	if err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+	defer holder.Close()
+	lock, err := holder.Lock(ctx, "publish")
+	if err != nil {
 		return err
 	}
+	defer lock.Unlock()
 	f := &folder{dir: dir, notify: notify}
 	if err := f.load(); err != nil {
 		return err

@@ -1,20 +1,23 @@
-// Package scheduler runs the steps of a plan that the store lacks, and shares the cores between them.
+// Package scheduler runs the steps of a plan that the store lacks, and shares the machine between them.
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"log/slog"
+	"os"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/tandem-mt/tandem/core/plan"
 	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/core/store"
+	"github.com/tandem-mt/tandem/core/worker"
 )
+
+// keptFailures is how many failed steps of a run keep their checkpoints: those that had worked longest.
+const keptFailures = 16
 
 // Observer follows a run. Its methods are called from one goroutine, and the monitors from any.
 type Observer interface {
@@ -23,7 +26,20 @@ type Observer interface {
 	// Waiting says that another run is working on the step.
 	Waiting(step *plan.Step)
 	// Ended is called for each step that was tried or found in the store: with its error, or nil.
+	// A step whose error is [context.Canceled] may start again.
 	Ended(step *plan.Step, err error)
+}
+
+// Options says where steps run, and how.
+type Options struct {
+	Store    *store.Store
+	Run      *store.Run
+	Observer Observer
+	Limits
+	// Remote reports whether a step goes to a cluster, and so takes nothing of this machine.
+	Remote func(*plan.Step) bool
+	// Execute makes an attempt. It is called from many goroutines.
+	Execute func(context.Context, *Attempt) error
 }
 
 // Failure is a step that went wrong.
@@ -35,76 +51,61 @@ type Failure struct {
 
 // Summary says what a run did. Steps that depend on a failure, or were interrupted, are not in it.
 type Summary struct {
-	Ran      int
+	Ran      map[string]bool // by key
 	Failures []Failure
 }
 
-// job is a step that is ready, together with those that turned out to have its key.
-type job struct {
-	steps []*plan.Step
-	key   string
-	over  bool
-
-	claim  int      // the cores that it was admitted with
-	share  int      // those that it has now
-	shares chan int // holds the latest share that it has not seen
-
-	ran    bool // the fields from here on are the worker's until it reports back
-	result *store.Result
-	err    error
-	log    string
-}
-
-func (j *job) step() *plan.Step { return j.steps[0] }
-
 type scheduler struct {
-	store    *store.Store
-	state    *plan.State
-	observer Observer
-	threads  int
+	Options
+	state *plan.State
 
 	dependents [][]*plan.Step // by Step.Index
 	jobs       map[string]*job
-	queue      []*job // in the order of the plan, so that one system is finished before the next begins
-	running    []*job
-	cores      *semaphore.Weighted
-	workers    errgroup.Group
-	away       int // jobs that will report back
-	reports    chan *job
-	summary    Summary
+	// queues are in the order of the plan, so that one system is finished before the next begins.
+	queues  [lanes][]*job
+	pool    pool
+	peaks   peaks
+	full    bool   // the disk is, so nothing more starts
+	failed  []*job // those that have checkpoints
+	workers errgroup.Group
+	away    int // jobs that will report back
+	reports chan *job
+	summary Summary
 }
 
 // Run carries out every step that can be, and records the results in state. A failure stops only the
-// steps that depend on it. When ctx ends, Run stops the running steps and waits for them.
-func Run(ctx context.Context, p *plan.Plan, st *store.Store, state *plan.State, threads int, observer Observer) Summary {
-	s := &scheduler{store: st, state: state, observer: observer, threads: threads, dependents: make([][]*plan.Step, len(p.Steps)),
-		jobs: map[string]*job{}, cores: semaphore.NewWeighted(int64(threads)), reports: make(chan *job)}
+// steps that depend on it, unless the disk is full. When ctx ends, Run stops the running steps and waits for them.
+func Run(ctx context.Context, p *plan.Plan, state *plan.State, options Options) Summary {
+	s := &scheduler{Options: options, state: state, dependents: make([][]*plan.Step, len(p.Steps)), jobs: map[string]*job{},
+		pool: pool{Limits: options.Limits}, peaks: peaks{}, reports: make(chan *job), summary: Summary{Ran: map[string]bool{}}}
 	var ready []*plan.Step
 	for _, step := range p.Steps {
 		for _, need := range step.Needs {
 			s.dependents[need.Index] = append(s.dependents[need.Index], step)
 		}
-		if state.Result(step) == nil && state.Ready(step) {
+		if state.Result(step) != nil {
+			s.peaks.learn(state, step)
+		} else if state.Ready(step) {
 			ready = append(ready, step)
 		}
 	}
-	for _, step := range ready {
-		s.offer(step)
-	}
+	s.offer(ctx, ready)
 	for s.admit(ctx); s.away > 0; s.admit(ctx) {
 		j := <-s.reports
 		s.away--
-		if i := slices.Index(s.running, j); i >= 0 {
-			s.running = slices.Delete(s.running, i, i+1)
-			s.cores.Release(int64(j.claim))
-		}
+		s.pool.release(j)
 		switch {
 		case j.err != nil && ctx.Err() != nil:
-			s.observer.Ended(j.step(), ctx.Err())
+			s.Observer.Ended(j.step(), context.Canceled)
 		case j.err == nil && j.result == nil: // the other run has let go of it
 			s.enqueue(j)
+		case errors.Is(j.err, worker.ErrMemory) && j.crowded:
+			j.log.Warn("killed for lack of memory beside other steps; it will run alone")
+			s.Observer.Ended(j.step(), context.Canceled)
+			j.alone = true
+			s.enqueue(j)
 		default:
-			s.end(j)
+			s.end(ctx, j)
 		}
 	}
 	_ = s.workers.Wait() // their errors came with their jobs
@@ -112,82 +113,134 @@ func Run(ctx context.Context, p *plan.Plan, st *store.Store, state *plan.State, 
 	return s.summary
 }
 
-// offer takes a step whose inputs are finished.
-func (s *scheduler) offer(step *plan.Step) {
-	key := s.state.Key(step)
-	if twin := s.jobs[key]; twin != nil && twin.over {
-		s.settle(step, twin)
-	} else if twin != nil {
-		twin.steps = append(twin.steps, step)
-	} else {
-		j := &job{steps: []*plan.Step{step}, key: key, result: s.store.Lookup(key)}
-		if s.jobs[key] = j; j.result != nil {
-			s.end(j)
+// offer takes steps whose inputs are finished.
+func (s *scheduler) offer(ctx context.Context, steps []*plan.Step) {
+	var uses []store.Use
+	for _, step := range steps {
+		uses = append(uses, store.Use{Key: s.state.Key(step), Step: step.Index})
+	}
+	_, err := s.Options.Run.Keep(ctx, uses...)
+	if err != nil && ctx.Err() != nil {
+		return
+	}
+	for _, step := range steps {
+		key := s.state.Key(step)
+		if twin := s.jobs[key]; twin != nil && twin.over {
+			s.settle(ctx, step, twin)
+		} else if twin != nil {
+			twin.steps = append(twin.steps, step)
 		} else {
-			s.enqueue(j)
+			j := &job{steps: []*plan.Step{step}, key: key, result: s.Store.Lookup(key), err: err}
+			if s.jobs[key] = j; j.result != nil || j.err != nil {
+				s.end(ctx, j)
+			} else {
+				s.enqueue(j)
+			}
 		}
 	}
 }
 
 func (s *scheduler) enqueue(j *job) {
-	i, _ := slices.BinarySearchFunc(s.queue, j, func(a, b *job) int { return a.step().Index - b.step().Index })
-	s.queue = slices.Insert(s.queue, i, j)
+	switch j.lane = onCores; {
+	case s.Remote(j.step()):
+		j.lane = onCluster
+	case j.step().Resources.GPUs > 0 && len(s.GPUs) > 0:
+		j.lane = onGPUs
+	}
+	i, _ := slices.BinarySearchFunc(s.queues[j.lane], j, byPlan)
+	s.queues[j.lane] = slices.Insert(s.queues[j.lane], i, j)
 }
 
-func (s *scheduler) end(j *job) {
+func byPlan(a, b *job) int { return a.step().Index - b.step().Index }
+
+func (s *scheduler) end(ctx context.Context, j *job) {
 	j.over = true
 	if j.err != nil {
-		s.summary.Failures = append(s.summary.Failures, Failure{j.step(), j.err, j.log})
+		s.summary.Failures = append(s.summary.Failures, Failure{j.step(), j.err, j.logPath})
+		if s.full = s.full || store.Full(j.err); !s.full {
+			s.boundCheckpoints(j)
+		}
 	} else if j.ran {
-		s.summary.Ran++
+		s.summary.Ran[j.key] = true
 	}
 	for _, step := range j.steps {
-		s.settle(step, j)
+		s.settle(ctx, step, j)
+	}
+}
+
+// boundCheckpoints keeps a sweep whose variants all fail from filling the disk.
+func (s *scheduler) boundCheckpoints(j *job) {
+	if left, _ := os.ReadDir(s.Store.Folder(j.key).Scratch()); len(left) == 0 {
+		return
+	}
+	j.seconds = s.Store.Folder(j.key).Cost().Seconds
+	s.failed = append(s.failed, j)
+	if len(s.failed) > keptFailures {
+		slices.SortStableFunc(s.failed, func(a, b *job) int { return cmp.Compare(b.seconds, a.seconds) })
+		s.Store.DropScratch(s.failed[keptFailures].key)
+		s.failed = s.failed[:keptFailures]
 	}
 }
 
 // settle gives a step the outcome of its job.
-func (s *scheduler) settle(step *plan.Step, j *job) {
+func (s *scheduler) settle(ctx context.Context, step *plan.Step, j *job) {
 	if j.err == nil || step == j.step() {
-		s.observer.Ended(step, j.err)
+		s.Observer.Ended(step, j.err)
 	}
 	if j.err != nil {
 		return
 	}
 	s.state.Finish(step, j.result)
-	ready := slices.DeleteFunc(slices.Clone(s.dependents[step.Index]), func(next *plan.Step) bool { return !s.state.Ready(next) })
-	for _, next := range ready {
-		s.offer(next)
-	}
+	s.peaks.learn(s.state, step)
+	s.offer(ctx, slices.DeleteFunc(slices.Clone(s.dependents[step.Index]), func(next *plan.Step) bool { return !s.state.Ready(next) }))
 }
 
-// admit starts queued jobs while there are cores for them, and shares out the cores anew.
+// admit starts queued jobs while there is room for them, and shares out the cores anew.
+// A job never overtakes one that waits for the same thing, so that none waits for ever.
 func (s *scheduler) admit(ctx context.Context) {
-	for len(s.queue) > 0 && ctx.Err() == nil {
-		j := s.queue[0]
-		if j.claim = claim(s.limit(j), s.threads); !s.cores.TryAcquire(int64(j.claim)) {
+	var blocked [lanes]bool
+	for ctx.Err() == nil && !s.full {
+		var heads []*job
+		for lane, queue := range s.queues {
+			if len(queue) > 0 && !blocked[lane] {
+				heads = append(heads, queue[0])
+			}
+		}
+		if heads == nil {
 			break
 		}
-		s.queue = s.queue[1:]
-		var work *store.Work
-		if work, j.result, j.err = s.store.Begin(j.key); work != nil {
-			task, monitor := s.state.Task(j.step()), s.observer.Started(j.step())
-			j.shares, j.share = make(chan int, 1), 0
-			task.Dir, task.MaxThreads, monitor.Threads = work.Dir, s.limit(j), j.shares
-			s.running = append(s.running, j)
-			step := j.step()
-			s.launch(j, func() error { return j.run(ctx, step, work, task, monitor) })
-			continue
-		}
-		s.cores.Release(int64(j.claim))
-		if errors.Is(j.err, store.ErrBusy) {
-			s.observer.Waiting(j.step())
-			s.launch(j, func() error { return s.store.Wait(ctx, j.key) })
-		} else {
-			s.end(j)
+		j := slices.MinFunc(heads, byPlan)
+		j.memory = s.peaks.estimate(s.state, j.step())
+		switch s.pool.acquire(j) {
+		case noMemory:
+			blocked[onCores], blocked[onGPUs] = true, true
+		case noRoom:
+			blocked[j.lane] = true
+		case admitted:
+			s.queues[j.lane] = s.queues[j.lane][1:]
+			s.start(ctx, j)
 		}
 	}
-	s.reshare()
+	s.pool.reshare()
+}
+
+func (s *scheduler) start(ctx context.Context, j *job) {
+	var work *store.Work
+	if work, j.result, j.err = s.Store.Begin(j.key); work != nil {
+		attempt := &Attempt{Step: j.step(), Work: work, Task: s.state.Task(j.step()), Monitor: s.Observer.Started(j.step()),
+			Remote: j.lane == onCluster, Memory: j.memory, GPUs: j.gpus}
+		attempt.Task.Dir, attempt.Task.MaxThreads, attempt.Monitor.Threads = work.Dir, j.limit, j.shares
+		j.log = attempt.Monitor.Log
+		s.launch(j, func() error { return j.run(ctx, attempt, s.Execute) })
+		return
+	}
+	s.pool.release(j)
+	if errors.Is(j.err, store.ErrBusy) {
+		s.Observer.Waiting(j.step())
+		s.launch(j, func() error { return s.Store.Wait(ctx, j.key) })
+	} else {
+		s.end(ctx, j)
+	}
 }
 
 func (s *scheduler) launch(j *job, do func() error) {
@@ -197,51 +250,4 @@ func (s *scheduler) launch(j *job, do func() error) {
 		s.reports <- j
 		return nil
 	})
-}
-
-// limit returns the most cores that a job can use.
-func (s *scheduler) limit(j *job) int {
-	if most := j.step().Resources.Threads; most > 0 {
-		return min(most, s.threads)
-	}
-	return s.threads
-}
-
-func (s *scheduler) reshare() {
-	limits := make([]int, len(s.running))
-	for i, j := range s.running {
-		limits[i] = s.limit(j)
-	}
-	for i, share := range divide(s.threads, limits) {
-		if j := s.running[i]; j.share != share {
-			select {
-			case <-j.shares: // it has not seen the last one
-			default:
-			}
-			j.share = share
-			j.shares <- share
-		}
-	}
-}
-
-func (j *job) run(ctx context.Context, step *plan.Step, work *store.Work, task protocol.Task, monitor protocol.Monitor) (err error) {
-	defer work.Close()
-	file := slog.NewTextHandler(work.Log, &slog.HandlerOptions{Level: slog.LevelDebug})
-	monitor.Log = slog.New(slog.NewMultiHandler(file, monitor.Log.Handler()))
-	task.Threads = <-j.shares
-	log, start := slog.New(file), time.Now()
-	log.Info("start", "step", step.Name, "threads", task.Threads, "options", task.Options, "inputs", task.Inputs)
-	if err = step.Run(ctx, task, monitor); err == nil {
-		// An engine that stops early when it is interrupted must not pass for finished.
-		err = ctx.Err()
-	}
-	if err == nil {
-		j.ran = true
-		j.result, err = work.Commit(step.Name, time.Since(start))
-	}
-	if err != nil {
-		j.log = work.Log.Name()
-		log.Error("stopped", "error", err)
-	}
-	return err
 }

@@ -2,7 +2,8 @@
 //
 // A step works in work/KEY, which is locked and survives a crash. On success the folder is synced
 // and renamed to steps/KEY, so a result is either whole or absent. Both hold out/, the step's
-// files, and log.txt; a result also holds step.json, its record.
+// files, and log.txt; a result also holds step.json, its record. Each run lists the keys that it
+// uses under experiments/, and the collector removes what no list names.
 package store
 
 import (
@@ -10,35 +11,80 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"time"
+	"sync"
 
-	"github.com/gofrs/flock"
-
-	"github.com/tandem-mt/tandem/core/protocol"
+	"github.com/tandem-mt/tandem/core/lease"
+	"github.com/tandem-mt/tandem/core/provenance"
 )
 
 const (
 	version    = "v1" // a change of layout or of the meaning of keys starts a new folder
+	stepsDir   = "steps"
+	workDir    = "work"
 	outDir     = "out"
-	logFile    = "log.txt"
 	recordFile = "step.json"
-	lockPoll   = 100 * time.Millisecond
 )
 
-// Store is a folder of results. Several processes may use it at once.
-type Store struct{ dir string }
+// Store is a folder of results. Several processes on several machines may use it at once.
+type Store struct {
+	dir string
 
-// Open names the store in dir. Nothing is written until a step begins.
+	mutex  sync.Mutex
+	holder *lease.Holder // nil until the first lock
+}
+
+// Open names the store in dir. Nothing is written until a run or a step begins.
 func Open(dir string) (*Store, error) {
 	dir, err := filepath.Abs(filepath.Join(dir, version))
-	return &Store{dir}, err
+	return &Store{dir: dir}, err
+}
+
+// Close frees the locks that this process has in the store.
+func (s *Store) Close() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.holder != nil {
+		s.holder.Close()
+		s.holder = nil
+	}
+}
+
+// Root returns the absolute path that opens the store.
+func (s *Store) Root() string { return filepath.Dir(s.dir) }
+
+// Exists reports whether anything has used the store.
+func (s *Store) Exists() bool { return exists(s.dir) }
+
+func (s *Store) locks() string { return filepath.Join(s.dir, "locks") }
+
+func (s *Store) leases() (_ *lease.Holder, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.holder == nil {
+		s.holder, err = lease.Open(s.locks())
+	}
+	return s.holder, err
+}
+
+func (s *Store) lock(ctx context.Context, name string) (*lease.Lock, error) {
+	holder, err := s.leases()
+	if err != nil {
+		return nil, err
+	}
+	return holder.Lock(ctx, name)
+}
+
+// Guard returns a context that also ends if another process takes this one for dead, and with that its locks.
+func (s *Store) Guard(ctx context.Context) (context.Context, context.CancelFunc, error) {
+	holder, err := s.leases()
+	if err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := holder.Guard(ctx)
+	return ctx, cancel, nil
 }
 
 // Hash returns the SHA-256 of a value's JSON form, in which maps are sorted.
@@ -76,23 +122,23 @@ func Describe(path string) (File, error) {
 
 // Result is a finished step.
 type Result struct {
-	Name    string          `json:"name"` // as the run that made it called it
-	Seconds float64         `json:"seconds"`
-	Files   map[string]File `json:"files"` // by slash-separated path in Dir
-	Dir     string          `json:"-"`
+	Name string `json:"name"` // as the run that made it called it
+	provenance.Cost
+	Files map[string]File `json:"files"` // by slash-separated path in Dir
+	Dir   string          `json:"-"`
 }
 
 // Dir returns the folder that holds, or will hold, the files of a key's result.
 func (s *Store) Dir(key string) string { return filepath.Join(s.done(key), outDir) }
 
-func (s *Store) done(key string) string { return filepath.Join(s.dir, "steps", key) }
-func (s *Store) work(key string) string { return filepath.Join(s.dir, "work", key) }
+func (s *Store) done(key string) string { return filepath.Join(s.dir, stepsDir, key) }
 
 // Lookup returns a key's result. It returns nil if there is none, or if a file of it is missing or has another size.
-func (s *Store) Lookup(key string) *Result {
-	result := &Result{Dir: s.Dir(key)}
-	data, err := os.ReadFile(filepath.Join(s.done(key), recordFile))
-	if err != nil || json.Unmarshal(data, result) != nil {
+func (s *Store) Lookup(key string) *Result { return readResult(s.done(key)) }
+
+func readResult(dir string) *Result {
+	result := &Result{Dir: filepath.Join(dir, outDir)}
+	if ReadJSON(filepath.Join(dir, recordFile), result) != nil || result.Files == nil {
 		return nil
 	}
 	for name, file := range result.Files {
@@ -101,127 +147,4 @@ func (s *Store) Lookup(key string) *Result {
 		}
 	}
 	return result
-}
-
-// ErrBusy means that another run is working on a key.
-var ErrBusy = errors.New("another run is working on this step")
-
-// Work is a step in progress. Its holder must call Close.
-type Work struct {
-	Dir string   // where the step writes; it holds what earlier attempts left
-	Log *os.File // appended to by every attempt
-
-	store *Store
-	key   string
-	lock  *flock.Flock
-}
-
-// Begin locks a key's folder. If the key was finished meanwhile it returns the result instead.
-func (s *Store) Begin(key string) (*Work, *Result, error) {
-	if err := os.MkdirAll(filepath.Dir(s.work(key)), 0o777); err != nil {
-		return nil, nil, err
-	}
-	w := &Work{Dir: filepath.Join(s.work(key), outDir), store: s, key: key, lock: s.lock(key)}
-	if locked, err := w.lock.TryLock(); err != nil {
-		return nil, nil, fmt.Errorf("lock %s: %w", w.lock.Path(), err)
-	} else if !locked {
-		return nil, nil, ErrBusy
-	}
-	if result := s.Lookup(key); result != nil {
-		return nil, result, w.lock.Close()
-	}
-	err := os.MkdirAll(w.Dir, 0o777)
-	if err == nil {
-		w.Log, err = os.OpenFile(filepath.Join(s.work(key), logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, w.lock.Close())
-	}
-	return w, nil, nil
-}
-
-// lock lies beside the folder, which is renamed while it is held. The system releases it when its holder dies.
-func (s *Store) lock(key string) *flock.Flock {
-	return flock.New(s.work(key)+".lock", flock.SetPermissions(0o666))
-}
-
-// Wait returns when a key that was busy is free.
-func (s *Store) Wait(ctx context.Context, key string) error {
-	lock := s.lock(key)
-	_, err := lock.TryLockContext(ctx, lockPoll)
-	return errors.Join(err, lock.Close())
-}
-
-// Commit makes the folder's files, less its scratch folder, the key's result.
-func (w *Work) Commit(name string, took time.Duration) (*Result, error) {
-	result := &Result{Name: name, Seconds: took.Seconds(), Files: map[string]File{}, Dir: w.store.Dir(w.key)}
-	err := fs.WalkDir(os.DirFS(w.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(w.Dir, name)
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && name == protocol.ScratchDir:
-			return fs.SkipDir
-		case entry.IsDir():
-			return syncDir(path)
-		case !entry.Type().IsRegular():
-			return fmt.Errorf("%s is not a regular file; a result must stand alone", path)
-		}
-		if result.Files[name], err = Describe(path); err != nil {
-			return err
-		}
-		return syncFile(path)
-	})
-	if err != nil {
-		return nil, err
-	}
-	record, err := json.MarshalIndent(result, "", "  ")
-	if err != nil {
-		return nil, err
-	}
-	work, done := w.store.work(w.key), w.store.done(w.key)
-	for _, do := range []func() error{
-		w.Log.Close,
-		func() error { return os.WriteFile(filepath.Join(work, recordFile), record, 0o666) },
-		func() error { return syncFile(filepath.Join(work, recordFile)) },
-		func() error { return syncDir(work) },
-		func() error { return os.MkdirAll(filepath.Dir(done), 0o777) },
-		func() error { return os.RemoveAll(done) }, // a damaged result
-		func() error { return os.Rename(work, done) },
-		func() error { return syncDir(filepath.Dir(done)) },
-		func() error { return os.RemoveAll(filepath.Join(result.Dir, protocol.ScratchDir)) },
-	} {
-		if err := do(); err != nil {
-			return nil, err
-		}
-	}
-	return result, nil
-}
-
-// Close releases the key. Without a Commit, the folder stays for the next attempt.
-func (w *Work) Close() {
-	w.Log.Close()
-	w.lock.Close()
-	if _, err := os.Stat(w.store.work(w.key)); errors.Is(err, fs.ErrNotExist) {
-		os.Remove(w.lock.Path()) // whoever holds it from now on finds the result
-	}
-}
-
-func syncFile(path string) error {
-	flag := os.O_RDONLY
-	if runtime.GOOS == "windows" {
-		flag = os.O_WRONLY
-	}
-	file, err := os.OpenFile(path, flag, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it cannot flush a folder
-	}
-	return syncFile(path)
 }

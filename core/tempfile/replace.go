@@ -125,3 +125,8 @@ func Check(path string) error {
 	}
 	return err
 }
+
+// IsDraft reports whether a name is that of a replacement which has not been committed.
+func IsDraft(name string) bool {
+	return len(name) > letters && strings.HasSuffix(name[:len(name)-letters], marker)
+}

@@ -30,7 +30,7 @@ sample = 1
 		return l.stdout.String()
 	}
 	l.run(oneSystem)
-	l.contains(dry(), "fetch wmt17 (de-en)\n", "done  a: train\n", "run   few: sample\n")
+	l.contains(dry(), "fetch wmt17 (de-en)\n", "done  a: train\n", "run   few: sample (new)\n")
 	l.equal(l.exists("cache"), false)
 
 	l.write("cache/wmt17/raw/test/newstest2017-deen-src.de.sgm", `<srcset><doc docid="1"><seg id="1">zwei</seg></doc></srcset>`)

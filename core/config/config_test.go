@@ -181,11 +181,50 @@ func TestSavedForms(t *testing.T) {
 	}
 }
 
+func TestAnotherEncodingNamesTheLine(t *testing.T) {
+	for data, want := range map[string]string{"seed = 1\n# M\xfcller\n": "x.toml:2: invalid UTF-8", "s\x00=\x001\x00\n\x00": "x.toml:1: the text looks like UTF-16"} {
+		path := filepath.Join(t.TempDir(), "x.toml")
+		if err := os.WriteFile(path, []byte(data), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(path, nil); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: %v", data, err)
+		}
+	}
+}
+
+// Lines are counted apart from the parser, so every way to write a key must be counted alike.
+func TestEveryKeyHasItsLine(t *testing.T) {
+	d, err := decode(`# a = [
+"b=" = '[' # ]
+[c]
+d = """
+[e] = 1"""
+f = [
+  [1], { g = 1, h.i = { j = 2 } },
+  { g = 3 },
+]
+  [[k.l]]
+m = 1
+[[k.l]]
+`)
+	var got string
+	for i, key := range d.keys {
+		got += fmt.Sprintf("%s:%d ", key[len(key)-1], d.lines[i])
+	}
+	if want := "b=:2 c:3 d:4 f:6 g:7 i:7 j:7 g:8 l:10 m:11 l:12 "; got != want || len(d.lines) != len(d.keys) || err != nil {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(noisy+"[system.s]\nsweep.train = ['clean', 'noisy']\nselect.over = 'train'\nbaseline = { system = 's', train = 'clean' }", "seed=1")
 	f.Add("[vars]\nsweep.a = [1, 'b']\nc = '{a}x'\nsweep.exclude = [{ a = 1 }]\n[system.s]\ntest = ['{c}']\n[plugin.p]\ncommand = ['a']", "vars.c=[1]")
 	f.Add("[[data.a.sweep.exclude]]\nb.c = 1\n[data.a.sweep.b]\nc = [1, { d = 2 }]", "data.a.b.c=2")
 	f.Fuzz(func(t *testing.T, text, setting string) {
+		if d, err := decode(text); err == nil && len(d.lines) != len(d.keys) {
+			t.Fatalf("%d lines for %d keys", len(d.lines), len(d.keys))
+		}
 		items, err := expand(text, setting)
 		if _, located := errors.AsType[*Error](err); err != nil && !located {
 			t.Fatalf("an error without a place: %v", err)

@@ -1,8 +1,12 @@
 package experiment
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 const exported = `
@@ -73,7 +77,16 @@ func TestAnExportKeepsEveryReference(t *testing.T) {
 
 func TestARunDoesNotRemoveItsOwnInputs(t *testing.T) {
 	l := newLab(t)
-	l.run(oneSystem + "[data.c]\nfrom = \"train\"\nexport = true")
+	l.write("tabbed.de", "a\tb\n")
+	l.write("marked.de", `<dataset><doc><src lang="de"><seg id="1">a</seg></src><ref lang="en"><seg id="1">b</seg></ref></doc></dataset>`)
+	l.run(oneSystem + `[data]
+c = { from = "train", export = true }
+tabbed = { prefix = "tabbed", languages = ["de"], export = true }
+marked = { prefix = "marked", languages = ["de"], export = true }`)
+	for name, format := range map[string]string{"tabbed": "tsv", "marked": "wmt"} {
+		input := "out/data/" + name + "/corpus.de"
+		l.contains(fmt.Sprint(Run(t.Context(), l.options(exported+fmt.Sprintf("file = %q\nformat = %q", input, format)))), l.path(input), "another --out")
+	}
 	for input, system := range map[string]string{
 		"out/systems/a/test.txt":         `{ engine = "files", outputs = "out/systems/a/{test}.txt" }`,
 		"out/systems/a/model/model.json": `{ engine = "memo", train = "train", parent = "out/systems/a/model" }`,
@@ -84,5 +97,62 @@ func TestARunDoesNotRemoveItsOwnInputs(t *testing.T) {
 			t.Fatalf("%s: got %v", input, err)
 		}
 		l.contains(err.Error(), l.path(input), "another --out")
+	}
+}
+
+func TestFilesAsPeopleSaveThemGiveTheCleanResult(t *testing.T) {
+	l := newLab(t)
+	l.run(oneSystem)
+	want := l.read("out/results.tsv")
+	wide := func(order unicode.Endianness) func(string) string {
+		return func(text string) string {
+			text, _ = unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+			return text
+		}
+	}
+	for name, save := range map[string]func(string) string{
+		"CRLF and a BOM":   func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
+		"no final newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
+		"UTF-16 LE":        wide(unicode.LittleEndian),
+		"UTF-16 BE":        wide(unicode.BigEndian),
+	} {
+		dir := "Übung 語 " + name + "/"
+		for _, file := range []string{"train.de", "train.en", "test.de", "test.en"} {
+			l.write(dir+"ä b/"+file, save(l.read(file)))
+		}
+		l.write(dir+"x.toml", save(strings.ReplaceAll(oneSystem, `prefix = "`, `prefix = "ä b/`)))
+		options := l.options("")
+		options.Config = l.path(dir + "x.toml")
+		l.equal(Run(t.Context(), options), nil)
+		l.equal(len(l.plugin.ran), 0) // every key is the same
+		l.equal(l.read("out/results.tsv"), want)
+	}
+}
+
+func TestEveryFormatIsKeyedByItsText(t *testing.T) {
+	l := newLab(t)
+	l.run(oneSystem)
+	for name, parts := range map[string][3]string{
+		"c.csv":   {"de,en\n", "%s,%s\n", ""},
+		"c.jsonl": {"{}\n", `{"translation": {"de": "%s", "en": "%s"}}` + "\n", ""},
+		"c.tmx":   {"<tmx><body>", `<tu><tuv lang="de"><seg>%s</seg></tuv><tuv lang="en"><seg>%s</seg></tuv></tu>`, "</body></tmx>"},
+		"c.xlf":   {`<xliff srcLang="de" trgLang="en">`, "<unit><segment><source>%s</source><target>%s</target></segment></unit>", "</xliff>"},
+	} {
+		text, targets := parts[0], strings.Fields(l.read("train.en"))
+		for i, source := range strings.Fields(l.read("train.de")) {
+			text += fmt.Sprintf(parts[1], source, targets[i])
+		}
+		l.write(name, text+parts[2])
+		set := fmt.Sprintf("data.train={file=%q}", name)
+		l.equal(l.run(oneSystem, set), "")
+		l.equal(strings.Contains(l.stderr.String(), "left out 1 entries"), name == "c.jsonl")
+
+		before, _ := os.Stat(l.path(name)) // an edit that keeps the size and the date
+		l.write(name, strings.Replace(text, "four", "f"+name[2:5], 1)+parts[2])
+		l.equal(os.Chtimes(l.path(name), before.ModTime(), before.ModTime()), nil)
+		l.contains(l.run(oneSystem, set), "engine")
+
+		l.write(name, text+"\n\xe4\n")
+		l.contains(fmt.Sprint(Run(t.Context(), l.options(oneSystem, set))), fmt.Sprintf("%s:%d: invalid UTF-8", name, strings.Count(text, "\n")+2))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +57,7 @@ func (t *table) start(first []string) (isHeader bool, _ error) {
 	if isHeader = isHeader && (t.Header == nil || *t.Header); !isHeader {
 		places = [2]int{0, len(t.Languages) - 1}
 	}
-	placed := isHeader || len(first) == len(t.Languages) || t.Columns != nil
+	placed := isHeader || len(first) >= len(t.Languages) && isBlank(first[len(t.Languages):]) || t.Columns != nil
 	for i, column := range t.Columns {
 		if number, err := strconv.Atoi(column); err == nil && number > 0 {
 			places[i] = number - 1
@@ -72,7 +73,7 @@ func (t *table) start(first []string) (isHeader bool, _ error) {
 		return false, fmt.Errorf("the row has only %d columns", len(first))
 	case isHeader && t.Kind() == TSV && strings.HasPrefix(first[0], `"`):
 		return false, errors.New("the cells are in quotes, which are text in TSV; save the file without them, or set format to csv")
-	case suspicious && !isHeader && t.Header == nil:
+	case !isHeader && t.Header == nil && (suspicious || t.Kind() == CSV && (first[places[0]] == "") != (first[places[len(t.Languages)-1]] == "")):
 		return false, fmt.Errorf("the row %.40q may be a header; set header = true or false", first[:min(len(first), 20)])
 	}
 	return isHeader || t.Header != nil && *t.Header, nil
@@ -102,13 +103,20 @@ func (f File) readTSV(lines *corpus.Reader, emit Emit) error {
 	return lines.Err()
 }
 
-// readCSV reads RFC 4180. An empty line is no row.
+// readCSV reads RFC 4180. A row without text is no row.
 func (f File) readCSV(lines *corpus.Reader, emit Emit) error {
 	t := &table{File: f, matcher: newMatcher(f.Languages)}
 	in := &stream{lines: lines}
 	buffered := bufio.NewReaderSize(in, sniffBytes)
 	head, _ := buffered.Peek(sniffBytes) // the next read repeats an error
-	rows := newCSV(buffered, t.separator(head))
+	var separator rune
+	if declared := regexp.MustCompile(`^sep=([,;|\t])\n`).FindSubmatch(head); declared != nil { // Excel's
+		separator = rune(declared[1][0])
+		_, _ = buffered.Discard(len(declared[0]) - 1) // its line end stays, for the line numbers
+	} else {
+		separator = t.separator(head)
+	}
+	rows := newCSV(buffered, separator)
 	sides := make([][]byte, len(f.Languages))
 	for line := 0; ; in.unit = 0 {
 		cells, err := rows.Read()
@@ -118,7 +126,7 @@ func (f File) readCSV(lines *corpus.Reader, emit Emit) error {
 			return fault(lines, syntax.StartLine, fmt.Errorf("invalid CSV: %w", syntax.Err))
 		} else if err != nil {
 			return fault(lines, line+1, err)
-		} else if line, _ = rows.FieldPos(0); isBlank(cells) && (t.rows == 0 || len(cells) != t.width) {
+		} else if line, _ = rows.FieldPos(0); isBlank(cells) {
 			continue
 		}
 		if isData, err := t.take(len(cells), func() []string { return cells }); err != nil {
@@ -137,7 +145,7 @@ func (f File) readCSV(lines *corpus.Reader, emit Emit) error {
 
 func newCSV(in io.Reader, separator rune) *csv.Reader {
 	rows := csv.NewReader(in)
-	rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = separator, -1, true
+	rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord, rows.TrimLeadingSpace = separator, -1, true, separator != '\t'
 	return rows
 }
 

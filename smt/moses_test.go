@@ -59,7 +59,7 @@ func checkTotals(t *testing.T, best []Hypothesis, nbest []string) {
 			same++
 		}
 	}
-	if 10*same < 9*len(best) {
+	if 10*same < 9*len(best) || same < 10 {
 		t.Errorf("only %d of %d translations and totals are Moses's", same, len(best))
 	}
 }
@@ -93,7 +93,7 @@ func fullModel(t *testing.T) (dir string, lines []string) {
 		*weight += 0.003 * float32(len(name)+int(name[len(name)-1])%7-8) / 4
 	}
 	check(t, s.write(dir))
-	lines, _ = sides(slices.Concat(sample(t, "dev", 20), pairs[:3]))
+	lines, _ = sides(slices.Concat(sample(t, "dev", 20), pairs[17:25]))
 	return dir, append(lines, "Zzyzx und Qwertz")
 }
 
@@ -151,7 +151,14 @@ func tokenized(t *testing.T, dir string, lines []string) (out []string) {
 func TestMosesTranslatesAnExportedModelAlike(t *testing.T) {
 	dir, lines := fullModel(t)
 	ini, lines := exported(t, dir), tokenized(t, dir, lines)
-	for _, program := range []string{"moses", "moses2"} {
+	best := translateTokens(t, dir, lines)
+	var known []string // Moses2 gives a copied word no link, and so other operations than Moses does
+	for i, h := range best {
+		if h.Copied == 0 {
+			known = append(known, lines[i])
+		}
+	}
+	for program, lines := range map[string][]string{"moses": lines, "moses2": known} {
 		t.Run(program, func(t *testing.T) { checkTotals(t, translateTokens(t, dir, lines), runMoses(t, program, ini, lines)) })
 	}
 }

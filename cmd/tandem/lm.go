@@ -120,10 +120,11 @@ func (o *lmOutput) convert(cmd *cobra.Command, path string, threads int) error {
 
 func lmCompileCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "compile ARPA OUT",
-		Short: "Convert a model to a binary file that opens at once",
-		Long:  "Convert an ARPA file, plain or compressed, or a binary model in another layout, to a binary file that opens at once.",
-		Args:  cobra.ExactArgs(2),
+		Use:     "compile ARPA OUT",
+		Example: "  tandem lm compile news.arpa.gz news.lm\n  tandem lm compile --layout compact news.arpa small.lm",
+		Short:   "Convert a model to a binary file that opens at once",
+		Long:    "Convert an ARPA file, plain or compressed, or a binary model in another layout, to a binary file that opens at once.",
+		Args:    cobra.ExactArgs(2),
 	}
 	var out lmOutput
 	out.addLayoutFlag(cmd)
@@ -138,7 +139,8 @@ func lmCompileCommand() *cobra.Command {
 }
 
 func lmExportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "export MODEL > ARPA", Short: "Print a binary model as an ARPA file", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "export MODEL > ARPA", Short: "Print a binary model as an ARPA file",
+		Example: "  tandem lm export news.lm > news.arpa", Args: cobra.ExactArgs(1)}
 	threads := threadsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return new(lmOutput).convert(cmd, args[0], *threads) }
 	return cmd

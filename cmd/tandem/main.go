@@ -8,9 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tandem-mt/tandem/core/provenance"
 )
 
 func main() {
@@ -19,16 +22,29 @@ func main() {
 	os.Exit(execute(ctx))
 }
 
-// execute runs the command line and returns the exit status: 0 done, 1 failed, 2 wrong usage or config.
-func execute(ctx context.Context) int {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "tandem",
-		Short:         "Train, decode and score phrase-based and neural translation systems",
+		Use:   "tandem",
+		Short: "Train, decode and score phrase-based and neural translation systems",
+		Example: "  tandem init demo && tandem run demo.toml\n" +
+			"  tandem init my-corpus/ && tandem run experiment.toml\n" +
+			"  tandem translate runs/experiment/systems/nmt/model < input.de\n" +
+			"  tandem score reference.en -i output.en",
+		Version:       provenance.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(slices.Concat(experimentCommands(), modelCommands(), scoreCommands(),
 		textCommands(), noiseCommands(), lmCommands(), alignCommands())...)
+	root.AddCommand(initCommand(), versionCommand())
+	addCompletion(root)
+	gatherExamples(root)
+	return root
+}
+
+// execute runs the command line and returns the exit status: 0 done, 1 failed, 2 wrong usage or config.
+func execute(ctx context.Context) int {
+	root := rootCommand()
 	started := false
 	onStart(root, func() { started = true })
 
@@ -45,6 +61,20 @@ func execute(ctx context.Context) int {
 		return 2
 	}
 	return 1
+}
+
+// gatherExamples gives a group such as "lm" the first example of each of its commands.
+func gatherExamples(cmd *cobra.Command) {
+	var examples []string
+	for _, sub := range cmd.Commands() {
+		if gatherExamples(sub); !sub.Hidden {
+			first, _, _ := strings.Cut(strings.ReplaceAll(sub.Example, "\\\n", ""), "\n")
+			examples = append(examples, first)
+		}
+	}
+	if cmd.Example == "" {
+		cmd.Example = strings.Join(examples, "\n")
+	}
 }
 
 // onStart arranges for notify to be called once a command's flags and arguments have been accepted.

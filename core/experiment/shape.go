@@ -15,6 +15,7 @@ import (
 func (g *gatherer) describeSystems() (systems []*report.System) {
 	shapes := map[*plan.System]plan.Shape{}
 	corpora := map[string]map[string]bool{} // by origin
+	owners := map[string]*report.System{}   // the first system of each model folder
 	for _, s := range g.plan.Systems {
 		shape := s.Shape()
 		if shapes[s] = shape; corpora[shape.Origin] == nil {
@@ -23,9 +24,14 @@ func (g *gatherer) describeSystems() (systems []*report.System) {
 		corpora[shape.Origin][shape.Corpus] = true
 		g.systems[s] = &report.System{Variant: variant(s.Variant), Engine: s.Engine(), Options: shape.Options,
 			Corpus: shape.Corpus, Filtered: shape.Filtered, Adapted: shape.Adapted}
+		if model := g.state.Locate(s.Model); model != nil && owners[model.Path] == nil {
+			// Most models have no curve, and a plugin may mean something else by a file of that name.
+			lines, _ := corpus.ReadLines(filepath.Join(model.Path, report.CurveFile))
+			owners[model.Path], g.systems[s].Curve = g.systems[s], report.ParseCurve(lines)
+		}
 	}
 	roles := variableRoles(g.plan.Systems, shapes)
-	sizes, models := map[string]int{}, map[string]bool{}
+	sizes := map[string]int{}
 	for _, s := range g.plan.Systems {
 		out, shape := g.systems[s], shapes[s]
 		for _, p := range s.Variant.Params {
@@ -47,13 +53,9 @@ func (g *gatherer) describeSystems() (systems []*report.System) {
 		if _, counted := sizes[shape.Corpus]; !counted && len(corpora[shape.Origin]) > 1 {
 			sizes[shape.Corpus] = g.size(shape.Parts)
 		}
-		if out.Size = sizes[shape.Corpus]; shape.Parent != nil && g.state.Locate(shape.Parent.Model) != nil {
-			out.Parent = g.systems[shape.Parent.Candidates[g.state.Winner(shape.Parent.Model)]]
-		}
-		if model := g.state.Locate(s.Model); model != nil && !models[model.Path] && model.Files[report.CurveFile].Size > 0 {
-			// A plugin may mean something else by a file of this name, so one that cannot be read has no curve.
-			lines, _ := corpus.ReadLines(filepath.Join(model.Path, report.CurveFile))
-			out.Curve, models[model.Path] = report.ParseCurve(lines), true
+		out.Size = sizes[shape.Corpus]
+		if parent := g.state.Locate(shape.Parent); parent != nil {
+			out.Parent = owners[parent.Path]
 		}
 		systems = append(systems, out)
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,9 +24,9 @@ type Shape struct {
 	Amount         float64
 	Filtered       bool // after the noise
 
-	// Adapted means that it trains from, or towards, a model of its own direction. Parent is nil if that is a model folder.
+	// Adapted means that it trains from, or towards, a model of its own direction. Parent is that model.
 	Adapted bool
-	Parent  *Selection
+	Parent  Artifact
 
 	// Settings holds the formatted values of the keys, of the system and of its corpora, that a variable may have filled:
 	// seed, train, noise, sample (which head shares) and decode.
@@ -53,9 +54,9 @@ func (s *System) Shape() Shape {
 		t.Corpus, t.Origin = store.Hash(slices.Sorted(slices.Values(parts))), store.Hash(slices.Sorted(slices.Values(t.texts)))
 	}
 	if _, trains := s.use.inputs[protocol.Train]; trains {
-		for _, parent := range s.use.parents {
-			if t.Parent == nil && (parent == nil || parent.Candidates[0].Languages() == s.Languages()) {
-				t.Adapted, t.Parent = true, parent
+		for _, key := range slices.Sorted(maps.Keys(s.use.referents)) { // init comes before a loss's teacher
+			if model := s.use.linked[key].path; !t.Adapted && !model.absent() && s.use.referents[key].Languages == s.Languages() {
+				t.Adapted, t.Parent = true, model
 			}
 		}
 	}

@@ -14,7 +14,7 @@ const (
 	CurveFile = "curve.tsv"
 
 	maxCheckpoints = 100 // of a curve
-	maxCurveCharts = 16
+	maxCurveCharts = 24
 	maxRuns        = 5 // seeds of a series
 )
 
@@ -51,7 +51,7 @@ func spread(total, n int) []int {
 }
 
 // curves charts all systems together if they are few. Otherwise each kind of noise has a chart, as in
-// figure 5.2 of Khayrallah (2021), and so has each other system.
+// figure 5.2 of Khayrallah (2021), and so has each other system with its swept numbers.
 func (r *Report) curves() section {
 	s := section{Title: "Learning curves"}
 	systems := slices.DeleteFunc(slices.Clone(r.Systems), func(s *System) bool { return s.Curve == nil })
@@ -68,15 +68,23 @@ func (r *Report) curves() section {
 		case s.Noise != nil:
 			return s.Variant.System + ", " + s.Noise.Kind
 		}
-		return s.Variant.System
+		return s.without(func(a Axis) bool { return a.Number != nil || a.Role == Seed || a.Role == Search })
 	})
+	beside := map[*System]bool{} // clean systems that are drawn with noisy ones
+	for title, members := range groups.all {
+		if first := members[0]; !few && first.Noise != nil {
+			clean := slices.DeleteFunc(slices.Clone(systems), func(c *System) bool {
+				return c.Noise != nil || c.Variant.System != first.Variant.System || c.Corpus != first.Corpus
+			})
+			for _, c := range clean {
+				beside[c] = true
+			}
+			*groups.at(title) = append(clean, members...)
+		}
+	}
+	groups.keys = slices.DeleteFunc(groups.keys, func(title string) bool { return len(*groups.at(title)) == 1 && beside[(*groups.at(title))[0]] })
 	for i, title := range groups.keys[:min(len(groups.keys), maxCurveCharts)] {
 		members := *groups.at(title)
-		if first := members[0]; !few && first.Noise != nil {
-			members = append(slices.DeleteFunc(slices.Clone(systems), func(c *System) bool {
-				return c.Noise != nil || c.Variant.System != first.Variant.System || c.Corpus != first.Corpus
-			}), members...)
-		}
 		var l lines
 		var seeds string
 		for series, runs := range grouped(members, name).all {

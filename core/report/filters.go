@@ -27,7 +27,7 @@ func (r *Report) filters() section {
 	}
 	totals := &table{Headings: []string{"Corpus", "pairs", "kept", "% of pairs kept", "% of words kept"}}
 	truth := &table{Headings: []string{"Corpus", "clean pairs", "% of clean kept", "noisy pairs", "% of noise removed", "% noise in what is kept"}}
-	reasons, shares := newPivot("Corpus"), chart.Bars{Axis: "% of pairs", Series: []string{"noise removed", "clean pairs removed"}}
+	reasons, shares := newPivot("Corpus"), chart.Bars{Axis: "% removed", Series: []string{"noisy pairs", "clean pairs"}}
 	for _, f := range r.Filters {
 		totals.add(words(f.Label), count(f.Pairs), count(f.Kept), percentage(f.Kept, f.Pairs), percentage(f.KeptWords, f.Words))
 		for _, reason := range f.Reasons {
@@ -37,7 +37,7 @@ func (r *Report) filters() section {
 			truth.add(words(f.Label), count(clean.Pairs), percentage(clean.Pairs-clean.Removed, clean.Pairs),
 				count(noise.Pairs), percentage(noise.Removed, noise.Pairs), percentage(noise.Pairs-noise.Removed, f.Kept))
 			if len(shares.Bars) < maxBars {
-				shares.Bars = append(shares.Bars, shareBar(f.Label, 0, noise.Removed, noise.Pairs), shareBar("clean", 1, clean.Removed, clean.Pairs))
+				shares.Bars = append(shares.Bars, shareBar(f.Label, 0, noise.Removed, noise.Pairs, "noisy"), shareBar("", 1, clean.Removed, clean.Pairs, "clean"))
 			}
 		}
 	}
@@ -58,9 +58,9 @@ func (r *Report) filters() section {
 	return s
 }
 
-func shareBar(label string, series int, part, whole int64) chart.Bar {
+func shareBar(label string, series int, part, whole int64, pairs string) chart.Bar {
 	share := 100 * float64(part) / float64(max(whole, 1))
-	return chart.Bar{Label: label, Series: series, Value: share, Text: fmt.Sprintf("%.1f%% (%d)", share, part)}
+	return chart.Bar{Label: label, Series: series, Value: share, Text: fmt.Sprintf("%.1f%% (%d %s)", share, part, pairs)}
 }
 
 // removed charts the commonest reasons, with examples of each.
@@ -68,7 +68,7 @@ func (f Filter) removed(folded bool) figure {
 	bars := chart.Bars{Axis: "% of all pairs"}
 	examples := &table{Headings: []string{"Reason", "line", "score", "source", "target"}}
 	for _, reason := range f.Reasons[:min(len(f.Reasons), fewBars)] {
-		bars.Bars = append(bars.Bars, shareBar(reason.Name, 0, reason.Pairs, f.Pairs))
+		bars.Bars = append(bars.Bars, shareBar(reason.Name, 0, reason.Pairs, f.Pairs, "pairs"))
 		for _, pair := range reason.Examples[:min(len(reason.Examples), 3)] {
 			examples.add(words(reason.Name), count(pair.Line), words(fixed(pair.Score, 3)).with("", pair.Score),
 				cell{Text: pair.Source, Prose: true}, cell{Text: pair.Target, Prose: true})

@@ -166,9 +166,11 @@ func (r *Report) sizes() section {
 		}
 		panel := chart.Panel{Title: test.Name, X: "training pairs (log scale)", Y: metric.Title, Log: true, Ticks: ticks}
 		byArm := grouped(results, func(r *result) string { return names[r] })
-		// If not all fit, those with the most sizes come first.
-		for _, arm := range slices.SortedStableFunc(slices.Values(byArm.keys), func(a, b string) int { return len(*byArm.at(b)) - len(*byArm.at(a)) }) {
-			for _, r := range sortedBy(*byArm.at(arm), func(r *result) float64 { return float64(r.Size) }) {
+		for arm, members := range byArm.all {
+			if len(members) == 1 && len(byArm.keys) < len(results) {
+				continue // beside curves, systems of one size are clutter
+			}
+			for _, r := range sortedBy(members, func(r *result) float64 { return float64(r.Size) }) {
 				l.plot(panel, arm, float64(r.Size), r)
 				p.set(r.compared(), strconv.Itoa(r.Size), float64(r.Size), arm, test.Name)
 			}

@@ -33,6 +33,9 @@ type DecodeOptions struct {
 	Threads int `toml:"-"` // 0 means all cores
 }
 
+// maxMBRSize bounds a cost that grows with the square.
+const maxMBRSize = 1000
+
 // LatticeOptions set how much of the search graph [Model.Lattices] keeps.
 type LatticeOptions struct {
 	Threshold float64 `toml:"threshold" help:"keep the arcs on paths that score within this of the best" min:"0" max:"1000"`
@@ -49,7 +52,7 @@ type TuneOptions struct {
 
 // DefaultDecodeOptions returns the recommended settings of translating.
 func DefaultDecodeOptions() DecodeOptions {
-	return DecodeOptions{SearchOptions: SearchOptions{Search: "cube", Beam: 400, DistortionLimit: -1, Walls: "model"}, MBRSize: 100, MBRScale: 5}
+	return DecodeOptions{SearchOptions: SearchOptions{Search: "cube", Beam: 400, DistortionLimit: -1, Walls: "model"}, MBRSize: 100, MBRScale: 3}
 }
 
 // DefaultLatticeOptions returns the recommended pruning of lattices.
@@ -76,6 +79,23 @@ func (o TuneOptions) Validate() error {
 	}
 	_, err := o.search(nil, o.NBest)
 	return err
+}
+
+// Validate returns an error for the first setting that is out of range.
+func (o DecodeOptions) Validate() error {
+	if o.MBR && (o.MBRSize < 1 || o.MBRSize > maxMBRSize || !(o.MBRScale >= 0 && o.MBRScale <= 1000)) {
+		return fmt.Errorf("mbr_size and mbr_scale are %d and %g, but must be from 1 to %d and from 0 to 1000", o.MBRSize, o.MBRScale, maxMBRSize)
+	}
+	_, err := o.search(nil, 1)
+	return err
+}
+
+// Validate returns an error if a setting is out of range.
+func (o LatticeOptions) Validate() error {
+	if !(o.Threshold >= 0 && o.Threshold <= 1000) || o.Density < 0 || o.Density > 10000 {
+		return fmt.Errorf("threshold and density are %g and %d, but must be from 0 to 1000 and to 10000", o.Threshold, o.Density)
+	}
+	return nil
 }
 
 // limits are the settings of the search that belong to a model, and hold unless options replace them.

@@ -141,20 +141,22 @@ type Column struct {
 }
 
 // Columns returns the layout of an n-best list. It has a column for each of [Model.Features], or in the
-// manner of Moses one for all the terms of a dense feature, with those that need context first.
+// manner of Moses one for all the terms of a dense feature, in its usual order.
 func (m *Model) Columns(likeMoses bool) []Column {
-	var contextual, free, sparse []Column
+	var contextual, penalties, table, single []Column
 	for _, f := range m.features {
-		switch {
+		switch whole := (Column{Name: f.Label, First: f.first, Last: f.last}); {
 		case !likeMoses || f.first == f.last || m.terms[f.first].Sparse:
 			for i := f.first; i < f.last; i++ {
-				sparse = append(sparse, Column{m.terms[i].Name, i, i + 1, m.terms[i].Sparse})
+				single = append(single, Column{m.terms[i].Name, i, i + 1, m.terms[i].Sparse})
 			}
-		case f.Kind == translationKind || f.Kind == wordPenaltyKind || f.Kind == phrasePenaltyKind:
-			free = append(free, Column{Name: f.Label, First: f.first, Last: f.last})
+		case f.Kind == translationKind:
+			table = append(table, whole)
+		case f.Kind == wordPenaltyKind || f.Kind == phrasePenaltyKind:
+			penalties = append(penalties, whole)
 		default:
-			contextual = append(contextual, Column{Name: f.Label, First: f.first, Last: f.last})
+			contextual = append(contextual, whole)
 		}
 	}
-	return slices.Concat(contextual, free, sparse)
+	return slices.Concat(contextual, penalties, table, single)
 }

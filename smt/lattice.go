@@ -1,9 +1,8 @@
 package smt
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"math"
 
 	"github.com/tandem-mt/tandem/core/lattice"
 	"github.com/tandem-mt/tandem/core/parallel"
@@ -22,11 +21,8 @@ type Graph struct {
 // The options for n-best lists and minimum Bayes risk play no part.
 func (m *Model) Lattices(ctx context.Context, lines []string, o DecodeOptions, pruning LatticeOptions) ([]Graph, error) {
 	search, err := o.search(m.settings.Limits, 1)
-	if err != nil {
+	if err = cmp.Or(err, pruning.Validate()); err != nil {
 		return nil, err
-	}
-	if !(pruning.Threshold >= 0 && pruning.Threshold <= math.MaxFloat32) || pruning.Density < 0 {
-		return nil, fmt.Errorf("a lattice's threshold and density are %g and %d, but must be finite and not negative", pruning.Threshold, pruning.Density)
 	}
 	graphs := make([]Graph, len(lines))
 	err = parallel.For(ctx, o.Threads, len(lines), func(_, i int) error {

@@ -1,6 +1,7 @@
 package smt
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -31,7 +32,7 @@ func (m *Model) Translate(ctx context.Context, lines []string, o DecodeOptions) 
 		listed = max(listed, o.MBRSize)
 	}
 	search, err := o.search(m.settings.Limits, listed)
-	if err != nil {
+	if err = cmp.Or(o.Validate(), err); err != nil {
 		return nil, err
 	}
 	results := make([][]Hypothesis, len(lines))

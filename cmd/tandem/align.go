@@ -4,9 +4,8 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"reflect"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +36,7 @@ The text is two files, or one file of "source ||| target" lines.`,
 		Args: cobra.RangeArgs(1, 2),
 	}
 	job := alignJob{options: align.DefaultOptions()}
-	job.addOptionFlags(cmd)
+	job.trainingFlags = slices.DeleteFunc(addOptionFlags(cmd, &job.options), func(name string) bool { return name == "symmetrize" })
 	cmd.Flags().StringVar(&job.save, "save", "", "write the trained model to this `file`")
 	cmd.Flags().StringVar(&job.load, "load", "", "use the model in this `file` and train nothing")
 	cmd.Flags().BoolVar(&job.scores, "scores", false, "add two columns: mean log probability of a target token and of a source token")
@@ -55,26 +54,6 @@ The text is two files, or one file of "source ||| target" lines.`,
 	}
 	cmd.AddCommand(alignSymmetrizeCommand(), alignEvalCommand(), alignLexiconCommand())
 	return []*cobra.Command{cmd}
-}
-
-// addOptionFlags adds a flag for each field of align.Options.
-func (j *alignJob) addOptionFlags(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	for field, value := range reflect.ValueOf(&j.options).Elem().Fields() {
-		name, help := strings.ReplaceAll(field.Tag.Get("toml"), "_", "-"), field.Tag.Get("help")
-		switch p := value.Addr().Interface().(type) {
-		case *align.Heuristic:
-			flags.StringVar((*string)(p), name, string(*p), help+": "+strings.ReplaceAll(field.Tag.Get("choices"), ",", ", "))
-			continue
-		case *string:
-			flags.StringVar(p, name, *p, help)
-		case *int:
-			flags.IntVar(p, name, *p, help)
-		case *bool:
-			flags.BoolVar(p, name, *p, help)
-		}
-		j.trainingFlags = append(j.trainingFlags, name)
-	}
 }
 
 func (j *alignJob) check(cmd *cobra.Command) error {

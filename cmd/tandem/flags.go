@@ -3,8 +3,10 @@ package main
 import (
 	"errors"
 	"log/slog"
+	"reflect"
 	"runtime"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -38,6 +40,33 @@ func threadsFlag(cmd *cobra.Command) *int {
 	threads := runtime.GOMAXPROCS(0)
 	cmd.Flags().Var((*threadCount)(&threads), "threads", "number of cores to use")
 	return &threads
+}
+
+// addOptionFlags gives cmd a flag for each field of a tagged options struct, and returns their names.
+func addOptionFlags(cmd *cobra.Command, options any) (names []string) {
+	flags := cmd.Flags()
+	for field, value := range reflect.ValueOf(options).Elem().Fields() {
+		name, help := strings.ReplaceAll(field.Tag.Get("toml"), "_", "-"), field.Tag.Get("help")
+		if choices := field.Tag.Get("choices"); choices != "" {
+			help += ": " + strings.ReplaceAll(choices, ",", ", ")
+		}
+		pointer := value.Addr()
+		if value.Kind() == reflect.String {
+			pointer = pointer.Convert(reflect.TypeFor[*string]())
+		}
+		switch p := pointer.Interface().(type) {
+		case *string:
+			flags.StringVar(p, name, *p, help)
+		case *int:
+			flags.IntVar(p, name, *p, help)
+		case *float64:
+			flags.Float64Var(p, name, *p, help)
+		case *bool:
+			flags.BoolVar(p, name, *p, help)
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 // logger writes a stand-alone command's notices to standard error.

@@ -23,7 +23,7 @@ func modelCommand() *cobra.Command {
 		Example: "  tandem model info out/systems/smt/model",
 		Args:    cobra.ExactArgs(1),
 		RunE:    modelInfo,
-	}, modelImportCommand(), modelExportCommand(), modelEnsembleCommand(), modelScoreCommand(), modelTokenizeCommand())
+	}, modelImportCommand(), modelExportCommand(), modelEnsembleCommand(), modelScoreCommand(), modelTokenizeCommand(), modelLatticeCommand())
 	return cmd
 }
 

@@ -33,6 +33,7 @@ func near(a, b float32) bool { return math.Abs(float64(a-b)) < 0.002 }
 type pair struct {
 	source, target     string
 	scores, reordering []float32
+	links              []phrase.Link
 }
 
 func newTable(t testing.TB, layout phrase.Layout, pairs []pair) *phrase.Table {
@@ -46,7 +47,7 @@ func newTable(t testing.TB, layout phrase.Layout, pairs []pair) *phrase.Table {
 	entries, ids := map[string][]phrase.Entry{}, map[string][]int32{}
 	for _, p := range pairs {
 		ids[p.source] = encode(source, p.source)
-		entries[p.source] = append(entries[p.source], phrase.Entry{Target: encode(target, p.target), Scores: p.scores, Reordering: p.reordering})
+		entries[p.source] = append(entries[p.source], phrase.Entry{Target: encode(target, p.target), Scores: p.scores, Reordering: p.reordering, Links: p.links})
 	}
 	path := filepath.Join(t.TempDir(), "table")
 	file, err := os.Create(path)
@@ -91,7 +92,7 @@ func newToy(t *testing.T, seed uint64) *toy {
 	m := &toy{random: rand.New(rand.NewPCG(seed, 0))}
 	for range 9 {
 		f, e := m.words("abc", 1+m.random.IntN(2)), m.words("wxyz", 1+m.random.IntN(2))
-		m.pairs = append(m.pairs, pair{strings.Join(f, " "), strings.Join(e, " "), m.floats(1, -3), m.floats(6, -2)})
+		m.pairs = append(m.pairs, pair{strings.Join(f, " "), strings.Join(e, " "), m.floats(1, -3), m.floats(6, -2), nil})
 	}
 	m.table = newTable(t, phrase.Layout{Scores: 1, Reordering: []phrase.Reordering{phrase.WordMSD}}, m.pairs)
 	options := lm.DefaultOptions()
@@ -143,7 +144,7 @@ func (m *toy) exhaust(words []string, limit int) map[string]float32 {
 				f := strings.Join(words[start:end], " ")
 				options := slices.DeleteFunc(slices.Clone(m.pairs), func(p pair) bool { return p.source != f })
 				if len(options) == 0 && end == start+1 {
-					options = []pair{{f, f, []float32{-100 / w[0]}, make([]float32, 6)}}
+					options = []pair{{f, f, []float32{-100 / w[0]}, make([]float32, 6), nil}}
 				}
 				orientation := 2
 				if start == last.End {
@@ -170,7 +171,7 @@ func TestWideSearchEqualsExhaustiveSearch(t *testing.T) {
 		words, limit := m.words("aabbccde", 1+m.random.IntN(5)), m.random.IntN(6)
 		all := m.exhaust(words, limit)
 		want := slices.SortedFunc(maps.Values(all), func(a, b float32) int { return cmp.Compare(b, a) })
-		list, err := m.decoder().Decode(t.Context(), words, decoder.Search{Beam: decoder.MaxBeam, DistortionLimit: limit, TableLimit: 20, NBest: 50})
+		list, err := m.decoder().Decode(t.Context(), words, decoder.Search{Beam: decoder.MaxBeam, Plain: seed%2 == 1, DistortionLimit: limit, TableLimit: 20, NBest: 50})
 		check(t, err)
 		if len(list) != min(len(want), 50) {
 			t.Fatalf("seed %d: got %d of %d translations", seed, len(list), len(want))
@@ -197,7 +198,7 @@ func TestResultsDoNotDependOnEarlierSentences(t *testing.T) {
 	used := m.decoder()
 	for i := range 60 {
 		words := m.words("aabbccd", m.random.IntN(30))
-		search := decoder.Search{Beam: 1 + i%7, DistortionLimit: i % (decoder.MaxDistortion + 1), TableLimit: 1 + i/20, NBest: 1 + i%3}
+		search := decoder.Search{Beam: 1 + i%7, StackSize: i % 4, Plain: i%5 == 0, DistortionLimit: i % (decoder.MaxDistortion + 1), TableLimit: 1 + i/20, NBest: 1 + i%3}
 		got, err := used.Decode(t.Context(), words, search)
 		check(t, err)
 		want, err := m.decoder().Decode(t.Context(), words, search)

@@ -1,32 +1,15 @@
 package smt
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"path/filepath"
 
-	"github.com/tandem-mt/tandem/align"
 	"github.com/tandem-mt/tandem/lm"
 	"github.com/tandem-mt/tandem/smt/osm"
 	"github.com/tandem-mt/tandem/smt/phrase"
 )
-
-// Align writes the word links of a prepared corpus into the folder out.
-func Align(ctx context.Context, out, prepared string, o align.Options, run Run) error {
-	return writeFile(filepath.Join(out, linksFile), func(w io.Writer) error {
-		buffered := bufio.NewWriter(w)
-		_, err := align.Train(ctx, preparedText(prepared).Batches(batchSize), o,
-			align.Run{Threads: run.Threads, Log: run.Log, Progress: run.Progress, TempDir: run.TempDir},
-			func(a align.Alignment) error {
-				_, err := buffered.Write(append(a.Links.Append(buffered.AvailableBuffer()), '\n'))
-				return err
-			})
-		return cmp.Or(err, buffered.Flush())
-	})
-}
 
 // BuildTable writes the phrase table of a prepared and aligned corpus into the folder out. If the
 // corpus has several parts, the table says in which of them each pair occurs.

@@ -32,6 +32,9 @@ func ExportMoses(ctx context.Context, out, home, dir string, run Run) error {
 		run.logger().Warn("a moses.ini cannot hold the folder's path, so start Moses in that folder", "folder", home)
 		home = ""
 	}
+	if m.settings.Compounds {
+		run.logger().Info("the model splits compounds and Moses does not: prepare its input with tandem model tokenize")
+	}
 	own := m.settings.Limits.orDefault()
 	x := exporter{
 		Model: m, home: home, threads: run.Threads, writers: map[string]func(io.Writer) error{},

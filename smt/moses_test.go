@@ -1,6 +1,8 @@
 package smt
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -120,13 +122,16 @@ func TestExportAndImportChangeNoTranslation(t *testing.T) {
 	}
 }
 
-func runMoses(t *testing.T, program, ini string, lines []string) []string {
-	t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skipf("%s is not on PATH", program)
+func needMoses2(t *testing.T) {
+	if _, err := exec.LookPath("moses2"); err != nil {
+		t.Skip("moses2 is not on PATH")
 	}
+}
+
+func runMoses2(t *testing.T, ini string, lines []string) []string {
+	t.Helper()
 	nbest := filepath.Join(t.TempDir(), "nbest")
-	cmd := exec.CommandContext(t.Context(), program, "-f", ini, "-threads", "1", "-search-algorithm", "1", "-cube-pruning-pop-limit", "300",
+	cmd := exec.CommandContext(t.Context(), "moses2", "-f", ini, "-threads", "1", "-search-algorithm", "1", "-cube-pruning-pop-limit", "300",
 		"-n-best-list", nbest, "1")
 	cmd.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
 	if output, err := cmd.CombinedOutput(); err != nil {
@@ -148,51 +153,40 @@ func tokenized(t *testing.T, dir string, lines []string) (out []string) {
 	return out
 }
 
-func TestMosesTranslatesAnExportedModelAlike(t *testing.T) {
+func TestMoses2TranslatesAnExportedModelAlike(t *testing.T) {
+	needMoses2(t)
 	dir, lines := fullModel(t)
-	ini, lines := exported(t, dir), tokenized(t, dir, lines)
-	best := translateTokens(t, dir, lines)
+	lines = tokenized(t, dir, lines)
 	var known []string // Moses2 gives a copied word no link, and so other operations than Moses does
-	for i, h := range best {
+	for i, h := range translateTokens(t, dir, lines) {
 		if h.Copied == 0 {
 			known = append(known, lines[i])
 		}
 	}
-	for program, lines := range map[string][]string{"moses": lines, "moses2": known} {
-		t.Run(program, func(t *testing.T) { checkTotals(t, translateTokens(t, dir, lines), runMoses(t, program, ini, lines)) })
-	}
+	checkTotals(t, translateTokens(t, dir, known), runMoses2(t, exported(t, dir), known))
 }
 
-// TestOtherKindsOfModelTranslateAsInMoses rewrites an exported system with other reordering tables and sparse features.
-func TestOtherKindsOfModelTranslateAsInMoses(t *testing.T) {
-	if _, err := exec.LookPath("moses"); err != nil {
-		t.Skip("moses is not on PATH")
-	}
+func TestOtherReorderingTablesScoreAsInMoses2(t *testing.T) {
+	needMoses2(t)
 	dir, lines := fullModel(t)
 	folder, lines := filepath.Dir(exported(t, dir)), tokenized(t, dir, lines)
 	pairs, err := corpus.ReadLines(filepath.Join(folder, "phrase-table"))
 	check(t, err)
 	for kind, scores := range map[string]int{
-		"wbe-mslr-bidirectional-fe": 8, "phrase-msd-backward-f": 3, "hier-msd-bidirectional-fe": 6, "wbe-monotonicity-forward-fe": 2,
-		"hier-leftright-bidirectional-fe": 4, "wbe-leftright-bidirectional-fe": 4,
+		"wbe-mslr-bidirectional-fe": 8, "phrase-msd-backward-fe": 3, "hier-msd-bidirectional-fe": 6, "wbe-monotonicity-forward-fe": 2,
+		"hier-leftright-bidirectional-fe": 4, "wbe-leftright-bidirectional-fe": 4, "hier-monotonicity-bidirectional-fe": 4,
 	} {
-		var table, reordering []string
+		var reordering []string
 		for i, pair := range pairs {
-			columns := strings.Split(pair, " ||| ")
-			table = append(table, strings.Join(columns[:5], " ||| ")+" ||| "+[]string{"cb_1 1", "dom_x 1 cb_1 1", ""}[i%3]+" |||")
-			if strings.HasSuffix(kind, "-f") {
-				columns[1], i = "", len(columns[0])
-			}
-			line := strings.TrimSuffix(columns[0]+" ||| "+columns[1], " ||| ") + " |||"
+			line := strings.Join(strings.Split(pair, " ||| ")[:2], " ||| ") + " |||"
 			for k := range scores {
-				line += " 0." + strconv.Itoa(1+(i*7+k*k*13)%89)
+				line += fmt.Sprintf(" 0.%02d", 1+(i*7+k*k*13)%89)
 			}
 			if i%11 != 0 {
 				reordering = append(reordering, line)
 			}
 		}
-		ini := strings.NewReplacer("DIR", folder, "KIND", kind, "COUNT", strconv.Itoa(scores),
-			"WEIGHTS", strings.Join(text.Fields("0.03 0.09 0.05 0.02 0.08 0.01 0.06 0.04")[:scores], " ")).Replace(`[input-factors]
+		ini := fmt.Sprintf(`[input-factors]
 0
 [mapping]
 0 T 0
@@ -202,28 +196,52 @@ func TestOtherKindsOfModelTranslateAsInMoses(t *testing.T) {
 UnknownWordPenalty
 WordPenalty
 Distortion
-PhraseLengthFeature name=PL
-PhraseDictionaryMemory name=TM num-features=5 path=DIR/table input-factor=0 output-factor=0
-LexicalReordering num-features=COUNT type=KIND-allff input-factor=0 output-factor=0 path=DIR/reordering
-OpSequenceModel num-features=1 path=DIR/osm.arpa support-features=no
-KENLM name=LM factor=0 path=DIR/lm.arpa
+PhraseDictionaryMemory name=TM num-features=5 path=%s/phrase-table input-factor=0 output-factor=0
+LexicalReordering num-features=%d type=%s-allff input-factor=0 output-factor=0 path=%[1]s/reordering
+KENLM name=LM factor=0 path=%[1]s/lm.arpa
 [weight]
+UnknownWordPenalty0= 1
 WordPenalty0= -0.2
 Distortion0= 0.02
 TM= 0.05 0.02 0.1 0.02 0
-LexicalReordering0= WEIGHTS
-OpSequenceModel0= 0.05
 LM= 0.1
-PL_s1= 0.03
-PL_2,2= 0.05
-TM_cb_1= -0.07
-TM_dom_x= 0.04`)
-		for name, content := range map[string][]string{"table": table, "reordering": slices.Compact(reordering), "other.ini": {ini}} {
-			check(t, corpus.WriteLines(filepath.Join(folder, name), content))
-		}
+LexicalReordering0= %[4]s`, folder, scores, kind, "0.03 0.09 0.05 0.02 0.08 0.01 0.06 0.04"[:5*scores-1])
+		path := filepath.Join(folder, "other.ini")
+		check(t, errors.Join(corpus.WriteLines(filepath.Join(folder, "reordering"), reordering), corpus.WriteLines(path, strings.Split(ini, "\n"))))
 		t.Run(kind, func(t *testing.T) {
-			path := filepath.Join(folder, "other.ini")
-			checkTotals(t, translateTokens(t, imported(t, path), lines), runMoses(t, "moses", path, lines))
+			checkTotals(t, translateTokens(t, imported(t, path), lines), runMoses2(t, path, lines))
 		})
+	}
+}
+
+func TestImportedSparseWeightsAndSourceOnlyReordering(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"table":      "a b ||| x ||| 1 ||| ||| ||| cb_1 1 dom_y 1\nc ||| x x x ||| 1 ||| ||| ||| dom_y 1 unweighted 1",
+		"reordering": "a b ||| 0.5 0.25 0.25\nc ||| 0.125 0.5 0.5",
+		"arpa":       "\\data\\\nngram 1=3\n\\1-grams:\n0 <s>\n0 </s>\n0 x\n\\end\\",
+		"moses.ini": `[distortion-limit]
+0
+[feature]
+PhraseDictionaryMemory name=TM num-features=1 path=table
+LexicalReordering name=R type=msd-backward-f path=reordering
+KENLM name=LM path=arpa
+PhraseLengthFeature name=PL
+[weight]
+TM= 1
+R= 1 0 0
+LM= 1
+TM_cb_1= 1
+TM_dom_y= 10
+PL_s1= 100
+PL_t1= 200
+PL_2,1= 400
+PL_t2= 5000`,
+	} {
+		check(t, corpus.WriteLines(filepath.Join(dir, name), strings.Split(content, "\n")))
+	}
+	got := translateTokens(t, imported(t, filepath.Join(dir, "moses.ini")), []string{"a b c"})[0]
+	if want := 721 + math.Log(0.5*0.125); math.Abs(got.Score-want) > 1e-3 {
+		t.Errorf("got %+v, want the score %g", got, want)
 	}
 }

@@ -14,7 +14,7 @@ import (
 // Options are the settings of training: one table for each stage, and the seed, which only [Tune] reads.
 type Options struct {
 	Prepare PrepareOptions `toml:"prepare"`
-	Align   align.Options  `toml:"align"`
+	Align   AlignOptions   `toml:"align"`
 	LM      lm.Options     `toml:"lm"`
 	Mix     string         `toml:"mix" help:"the language models of further text: a feature each, or interpolated with the first to suit the dev set" choices:"features,interpolate"`
 	OSM     OSMOptions     `toml:"osm"`
@@ -27,6 +27,12 @@ type Options struct {
 type PrepareOptions struct {
 	MaxLength      int  `toml:"max_length" help:"drop training pairs with more tokens on a side" min:"1" max:"1000"`
 	SplitCompounds bool `toml:"split_compounds" help:"if the source is German, split its rare compounds into frequent words"`
+}
+
+// AlignOptions are the settings of [Align].
+type AlignOptions struct {
+	align.Options
+	ShardTokens int `toml:"shard_tokens" help:"most tokens, of both sides together, to align at once, which bounds memory; 0 is no limit" min:"0"`
 }
 
 // TableOptions are the settings of [BuildTable].
@@ -62,7 +68,7 @@ func DefaultOptions() Options {
 	language.Memory = memory
 	return Options{
 		Prepare: PrepareOptions{MaxLength: 100, SplitCompounds: true},
-		Align:   align.DefaultOptions(),
+		Align:   AlignOptions{Options: align.DefaultOptions(), ShardTokens: 30_000_000},
 		LM:      language,
 		Mix:     "features",
 		OSM:     OSMOptions{Order: 5, Prune: []int{0, 0, 1}, Memory: memory},

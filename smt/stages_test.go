@@ -64,6 +64,27 @@ func TestPartsAreDomainsDespiteDroppedPairs(t *testing.T) {
 	}
 }
 
+func TestShardsGiveEachLineItsOwnLinks(t *testing.T) {
+	var pairs []corpus.Pair
+	for i := range 100 {
+		line := strings.Join(strings.Fields("a b c d e f g")[:1+i%7], " ")
+		pairs = append(pairs, corpus.Pair{Source: line, Target: line})
+	}
+	dir, o := t.TempDir(), DefaultOptions()
+	o.Align.ShardTokens = 300
+	check(t, Prepare(t.Context(), dir, write(t, pairs), germanEnglish, o.Prepare, Run{}))
+	check(t, Align(t.Context(), dir, dir, o.Align, Run{}))
+	if n, err := countShards(t.Context(), preparedText(dir), o.Align.ShardTokens); n != 3 {
+		t.Errorf("got %d shards, %v", n, err)
+	}
+	for pair, err := range alignedPairs(dir, dir) {
+		check(t, err)
+		if len(pair.Links) != len(pair.Source) {
+			t.Fatalf("got %v", pair)
+		}
+	}
+}
+
 // bank has two translations, and only the monolingual text prefers "bench".
 func bank(t *testing.T) Data {
 	benches := write(t, repeated(50, "", "The bench."))

@@ -31,7 +31,7 @@ func (e smtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
 			corpora = []string{sdk.Train}
 		}
 		add("prepare", "prepare", 1024, corpora...)
-		add("align", "align", 2560, "prepare")
+		add("align", "align", 2048, "prepare")
 		add("lm", "lm", e.LM.Memory+1536, "prepare")
 		add("table", "table", e.Table.Memory+768, "prepare", "align")
 		if e.OSM.Order > 0 {

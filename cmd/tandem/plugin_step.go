@@ -27,22 +27,33 @@ type pluginJob struct {
 	// Inputs holds plain files by the protocol's names: see [openComponent.plain].
 	Inputs  map[string]protocol.Input
 	Threads int
+	// Corpus, if not nil, readies the corpus that an option names.
+	Corpus func(name string) (protocol.Input, error)
 }
 
 // run carries out the component's step, and returns the folder of its result, which lasts until close.
 func (c *openComponent) run(cmd *cobra.Command, job pluginJob) (dir string, err error) {
+	task, err := c.task(cmd, job)
+	if err != nil {
+		return "", err
+	}
+	return task.Dir, c.service.Run(cmd.Context(), task, protocol.Monitor{Log: logger(cmd)})
+}
+
+// task checks the options and readies the component's step.
+func (c *openComponent) task(cmd *cobra.Command, job pluginJob) (none protocol.Task, err error) {
 	request := protocol.PlanRequest{Kind: c.Kind, Component: c.Name, Languages: job.Languages,
 		Inputs: slices.Sorted(maps.Keys(job.Inputs)), Referents: map[string]protocol.Referent{}}
 	set, err := parseSettings(c.Component, nil, c.settings)
 	if err != nil {
-		return "", usageError{err}
+		return none, usageError{err}
 	}
 	given := protocol.Values{}
 	maps.Copy(given, job.Options)
 	maps.Copy(given, set)
 	request.Given = slices.Sorted(maps.Keys(given))
 	if request.Options, err = c.Resolve(given); err != nil {
-		return "", usageError{fmt.Errorf("%s %s: %w", c.Kind, c.Name, err)}
+		return none, usageError{fmt.Errorf("%s %s: %w", c.Kind, c.Name, err)}
 	}
 	inputs := maps.Clone(job.Inputs)
 	if test, ok := inputs[protocol.Test]; ok {
@@ -54,29 +65,31 @@ func (c *openComponent) run(cmd *cobra.Command, job pluginJob) (dir string, err 
 			values = []any{request.Options[option.Key]}
 		}
 		for i, name := range option.Inputs(request.Options[option.Key]) {
-			if inputs[name], request.Referents[name], err = c.reference(option.Type, values[i].(string), job.Languages); err != nil {
-				return "", fmt.Errorf("%s: %w", option.Key, err)
+			if inputs[name], request.Referents[name], err = c.reference(option.Type, values[i].(string), job); err != nil {
+				return none, fmt.Errorf("%s: %w", option.Key, err)
 			}
 		}
 	}
 	plan, err := c.service.Plan(cmd.Context(), request)
 	if _, mistake := errors.AsType[*protocol.OptionError](err); mistake {
-		return "", usageError{fmt.Errorf("%s %s: %w", c.Kind, c.Name, err)}
+		return none, usageError{fmt.Errorf("%s %s: %w", c.Kind, c.Name, err)}
 	} else if err != nil {
-		return "", err
+		return none, err
 	}
 	step := plan.Steps[0]
 	maps.DeleteFunc(inputs, func(name string, _ protocol.Input) bool { return !slices.Contains(step.Inputs, name) })
-	if dir, err = c.newDir(); err != nil {
-		return "", err
-	}
-	return dir, c.service.Run(cmd.Context(), protocol.Task{Kind: c.Kind, Component: c.Name, Languages: job.Languages,
-		Operation: step.Operation, Options: step.Options, Inputs: inputs, Dir: dir, Threads: job.Threads, MaxThreads: job.Threads},
-		protocol.Monitor{Log: logger(cmd)})
+	dir, err := c.newDir()
+	return protocol.Task{Kind: c.Kind, Component: c.Name, Languages: job.Languages,
+		Operation: step.Operation, Options: step.Options, Inputs: inputs, Dir: dir, Threads: job.Threads, MaxThreads: job.Threads}, err
 }
 
 // reference opens what an option refers to.
-func (c *openComponent) reference(t protocol.Type, path string, languages protocol.Languages) (in protocol.Input, _ protocol.Referent, err error) {
+func (c *openComponent) reference(t protocol.Type, path string, job pluginJob) (in protocol.Input, _ protocol.Referent, err error) {
+	languages := job.Languages
+	if t == protocol.Corpus && job.Corpus != nil {
+		in, err = job.Corpus(path)
+		return in, protocol.Referent{Languages: in.Languages}, err
+	}
 	switch t {
 	case protocol.System:
 		model, err := manifest.Read(path)

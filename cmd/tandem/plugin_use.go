@@ -52,12 +52,13 @@ type openPlugin struct {
 	service    protocol.Service
 	components []protocol.Component
 	stop       func()
+	identity   string // empty for the built-ins
 }
 
 func openBuiltin(ctx context.Context) (openPlugin, error) {
 	service := builtinService()
 	components, err := service.Describe(ctx)
-	return openPlugin{service, components, func() {}}, err
+	return openPlugin{service, components, func() {}, ""}, err
 }
 
 func startPlugin(ctx context.Context, plugin *launcher.Plugin) (openPlugin, error) {
@@ -69,7 +70,7 @@ func startPlugin(ctx context.Context, plugin *launcher.Plugin) (openPlugin, erro
 	if err != nil {
 		process.Close()
 	}
-	return openPlugin{process, components, process.Close}, err
+	return openPlugin{process, components, process.Close, plugin.Identity}, err
 }
 
 func startCommand(ctx context.Context, command string) (openPlugin, error) {

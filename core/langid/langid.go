@@ -1,6 +1,9 @@
-// Package langid tells whether a line is in a language, given nothing but a sample of that language.
+// Package langid tells which language a line is in, by learning the languages from samples.
 //
-// A [Model] is an n-gram model of letters (Dunning, 1994, "Statistical Identification of Language"),
+// An [Identifier] checks the pairs of a corpus that may hold much text in other languages.
+//
+// A [Model] needs a pure sample of one language.
+// It is an n-gram model of letters (Dunning, 1994, "Statistical Identification of Language"),
 // interpolated by Witten-Bell smoothing. Logarithms are to base 2.
 package langid
 

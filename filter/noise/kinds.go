@@ -76,8 +76,8 @@ func admit(kind string, p corpus.Pair) (_ corpus.Pair, ok bool) {
 	return p, shorter > 0
 }
 
-// misorder returns the words of line in a random order other than their own, if there is one.
-func misorder(line string, random *rand.Rand) (_ string, ok bool) {
+// Misorder returns the words of line in a random order other than their own, if there is one.
+func Misorder(line string, random *rand.Rand) (_ string, ok bool) {
 	words := text.Fields(line)
 	if !slices.ContainsFunc(words, func(word string) bool { return word != words[0] }) {
 		return "", false
@@ -97,9 +97,9 @@ func draw(kind string, from *pool, round, i int, random *rand.Rand) (p corpus.Pa
 	ok = true
 	switch kind {
 	case MisorderedSource:
-		p.Source, ok = misorder(p.Source, random)
+		p.Source, ok = Misorder(p.Source, random)
 	case MisorderedTarget:
-		p.Target, ok = misorder(p.Target, random)
+		p.Target, ok = Misorder(p.Target, random)
 	case Misaligned:
 		// The pool is in random order, so taking a later pair's target shuffles that side.
 		// A pair that shares a sentence with this one would give a correct translation.

@@ -12,7 +12,7 @@ import (
 // Components returns every built-in component. It loads nothing.
 func Components() []sdk.Component {
 	engines := []sdk.Component{smtComponent(), neural()}
-	return slices.Concat(engines, losses(), metrics(), noises())
+	return slices.Concat(engines, losses(), metrics(), noises(), filters())
 }
 
 // sides returns the two files of a corpus among a job's inputs.

@@ -38,10 +38,13 @@ func (n ownNoise) add(ctx context.Context, job *sdk.Job, with corpus.Parallel, o
 	if err != nil {
 		return err
 	}
-	_, err = noise.Add(ctx, noise.Job{
+	stats, err := noise.Add(ctx, noise.Job{
 		Options: noise.Options{Kind: n.kind, Amount: n.Amount}, Seed: uint64(n.Seed),
 		Clean: sides(job.Inputs[sdk.Clean]), With: with, TempDir: scratch,
 		Out: corpus.Parallel{Source: out.Source, Target: out.Target}, Labels: out.Labels, Log: job.Log})
+	if err == nil {
+		job.Log.Info("added noise", "kind", n.kind, "clean_pairs", stats.CleanPairs, "noisy_pairs", stats.NoisyPairs)
+	}
 	return err
 }
 

@@ -40,7 +40,7 @@ func (s *schema) add(t reflect.Type, prefix string, index []int) error {
 		isStruct := f.Type.Kind() == reflect.Struct
 		var err error
 		switch {
-		case name == "" && f.Anonymous && isStruct:
+		case name == "" && isStruct && (f.Anonymous || f.Tag.Get("toml") == ",inline"):
 			err = s.add(f.Type, prefix, at)
 		case name == "" || name == "-":
 		case !f.IsExported():

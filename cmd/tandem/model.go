@@ -34,13 +34,14 @@ func modelInfo(cmd *cobra.Command, args []string) error {
 	}
 	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "engine\t%s\nsource\t%s\ntarget\t%s\nformat\t%d\n\n", model.Engine, model.Source, model.Target, model.Format)
-	if model.Engine == neuralEngine {
+	switch model.Engine {
+	case neuralEngine:
 		neural, err := nmt.Open(args[0])
 		if err != nil {
 			return err
 		}
 		describeNeural(w, neural)
-	} else if model.Engine == phraseEngine {
+	case phraseEngine:
 		phrases, err := smt.Open(args[0])
 		if err != nil {
 			return err

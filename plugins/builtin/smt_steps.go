@@ -48,7 +48,7 @@ func (e smtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
 		add("mix", "", 4608*len(models), distinct(append(models, system, sdk.Dev))...)
 		models = []string{"mix"}
 	}
-	options, inputs := "tune", append(parts, models...)
+	options, inputs := "tune", slices.Concat(parts, models)
 	if setup.Has(sdk.Dev) {
 		options, inputs = "tune seed", append(inputs, sdk.Dev)
 	}

@@ -27,11 +27,6 @@ const (
 	maxDetour = 3
 )
 
-// unspaced are the scripts that put no spaces between words.
-var unspaced = []*unicode.RangeTable{
-	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
-}
-
 // copyUnits yields what copying is counted in: runs of letters, and in a script without spaces each
 // letter with the one before it. With open, the line may go on, so a run at its end is left out.
 func copyUnits(line string, open bool) iter.Seq[string] {
@@ -40,7 +35,7 @@ func copyUnits(line string, open bool) iter.Seq[string] {
 		last := 0                 // where the letter before starts
 		for i, r := range line {
 			letter := unicode.IsLetter(r) || unicode.IsMark(r)
-			isDense := letter && r >= 0x0e00 && unicode.In(r, unspaced...)
+			isDense := letter && search.Unspaced(r)
 			if start >= 0 && (!letter || dense || isDense) {
 				if !yield(line[start:i]) {
 					return

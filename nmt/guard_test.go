@@ -42,6 +42,7 @@ func TestWhatCountsAsACopy(t *testing.T) {
 
 // mixture is a model that knows some whole translations, with their probabilities, whatever the source.
 type mixture struct {
+	search.Stepper
 	targets  [][]int32
 	probs    []float64
 	prefixes [][]int32

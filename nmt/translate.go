@@ -85,7 +85,7 @@ func (t *Translator) Translate(ctx context.Context, lines []string, nbest int) (
 	}
 	batches := t.batchParts(slices.Concat(parts...), options.Size)
 	err := parallel.For(ctx, len(t.backends), len(batches), func(worker, i int) error {
-		return t.search(ctx, worker, batches[i], options, nbest)
+		return t.withDecoder(worker, func(d *network.Decoder) error { return t.search(ctx, d, batches[i], options, nbest) })
 	})
 	if err != nil {
 		return nil, err
@@ -111,7 +111,8 @@ func (t *Translator) batchParts(parts []*part, beam int) (batches [][]*part) {
 	return batches
 }
 
-func (t *Translator) search(ctx context.Context, worker int, parts []*part, options search.Options, nbest int) error {
+// withDecoder runs a search on a worker's decoder.
+func (t *Translator) withDecoder(worker int, run func(*network.Decoder) error) error {
 	t.cores.Store(int32(min(len(t.backends), parallel.Threads(0))))
 	t.searches.Add(1)
 	defer t.searches.Add(-1)
@@ -125,16 +126,20 @@ func (t *Translator) search(ctx context.Context, worker int, parts []*part, opti
 		}
 		t.decoders[worker] = d
 	}
+	return run(t.decoders[worker])
+}
+
+func (t *Translator) search(ctx context.Context, d *network.Decoder, parts []*part, options search.Options, nbest int) error {
 	sources := sourcesOf(parts)
 	guarded := t.options.CopyGuard && t.options.Sample == 0 && options.Size > 1
 	var results [][]search.Result
 	var err error
 	if o := t.options; o.Sample > 0 {
-		results, err = search.Sample(ctx, t.decoders[worker], sources, options, search.Sampling{TopK: o.Sample, Temperature: o.Temperature, Seed: uint64(o.Seed)})
+		results, err = search.Sample(ctx, d, sources, options, search.Sampling{TopK: o.Sample, Temperature: o.Temperature, Seed: uint64(o.Seed)})
 	} else {
-		results, err = search.Beam(ctx, t.decoders[worker], sources, options)
+		results, err = search.Beam(ctx, d, sources, options)
 		if err == nil && guarded {
-			err = t.guard(ctx, t.decoders[worker], parts, results, options)
+			err = t.guard(ctx, d, parts, results, options)
 		}
 	}
 	if err != nil {

@@ -67,6 +67,8 @@ type Backend interface {
 	// TopK writes each row's most probable tokens (Int32, [rows x k]) and their log-probabilities,
 	// best first, with ties going to the lower id. It overwrites logits [rows x vocabulary].
 	TopK(logits, tokens, logProbs Matrix)
+	// Pick writes the log-probabilities of given tokens of each row (Int32, [rows x k]). It overwrites logits.
+	Pick(logits, tokens, logProbs Matrix)
 
 	// Clip scales grad [1 x parameters] down so that its Euclidean norm is at most limit.
 	Clip(grad Matrix, limit float32)

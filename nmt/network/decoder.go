@@ -102,9 +102,18 @@ func (d *Decoder) Start(sources [][]int32) (first int32, err error) {
 
 // Step implements search.Stepper.
 func (d *Decoder) Step(extensions []search.Extension, k int) (*search.Predictions, error) {
+	return d.step(extensions, min(k, d.network.output.rows), nil)
+}
+
+// Score implements search.Stepper, for a decoder without a Shortlist.
+func (d *Decoder) Score(extensions []search.Extension, tokens []int32) (*search.Predictions, error) {
+	return d.step(extensions, len(tokens)/len(extensions), tokens)
+}
+
+func (d *Decoder) step(extensions []search.Extension, k int, given []int32) (*search.Predictions, error) {
 	out := &d.out
 	out.First = search.State(len(d.parents))
-	d.query.K, d.query.Groups = min(k, d.network.output.rows), d.query.Groups[:0]
+	d.query = graph.Query{K: k, Given: given, Groups: d.query.Groups[:0]}
 	d.describe(extensions)
 	if err := d.stepGraph.Run(); err != nil {
 		return nil, err

@@ -97,6 +97,8 @@ func (g *Graph) Logits(e Ensemble) *Tensor {
 // Query says what a run of TopK is to find.
 type Query struct {
 	K int
+	// Given, if not nil, has K tokens for each row, which take the place of the most probable.
+	Given []int32
 	// Groups, if any, divide the rows in order. Tokens are then places in a group's shortlist.
 	Groups []Group
 }
@@ -111,10 +113,17 @@ type Group struct {
 func (g *Graph) TopK(e Ensemble, query *Query) (tokens, logProbs *Tensor) {
 	tokens, logProbs = new(Tensor), new(Tensor)
 	rank := func(logits kernel.Matrix, from, to int) {
-		g.backend.TopK(logits, tokens.Value.RowSlice(from, to), logProbs.Value.RowSlice(from, to))
+		if ids, out := tokens.Value.RowSlice(from, to), logProbs.Value.RowSlice(from, to); query.Given != nil {
+			g.backend.Pick(logits, ids, out)
+		} else {
+			g.backend.TopK(logits, ids, out)
+		}
 	}
 	return tokens, g.result(logProbs, "top k", func() {
 		tokens.Value.Resize(g.backend, kernel.Int32, e.rows(), query.K)
+		if query.Given != nil {
+			g.backend.WriteInts(tokens.Value, query.Given)
+		}
 		g.output(logProbs, e.rows(), query.K)
 		if len(query.Groups) == 0 {
 			g.eachChunk(e, rank)

@@ -4,7 +4,6 @@ package search
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -40,6 +39,8 @@ type Stepper interface {
 	// Step reads extensions of any lengths, and predicts up to k pieces for each. The result is
 	// valid until the next call.
 	Step(extensions []Extension, k int) (*Predictions, error)
+	// Score is Step for given pieces, the same number for each extension, in place of the likeliest.
+	Score(extensions []Extension, tokens []int32) (*Predictions, error)
 }
 
 // Options are the settings of a search.
@@ -171,7 +172,7 @@ func run(ctx context.Context, model Stepper, sources [][]int32, options Options,
 	results := make([][]Result, len(sentences))
 	for i, s := range sentences {
 		if results[i] = s.results; len(s.results) == 0 && options.Drop == nil || len(s.results) > 0 && math.IsNaN(s.results[0].Score) {
-			return nil, errors.New("the model's probabilities are not finite")
+			return nil, errNotFinite
 		}
 	}
 	return results, nil

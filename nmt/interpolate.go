@@ -18,6 +18,17 @@ func Ensemble(first *Model, others ...*Model) (*Model, error) {
 	return WeightedEnsemble(append([]*Model{first}, others...), nil)
 }
 
+// Combine is [WeightedEnsemble] for the way "ensemble", and [Interpolate] for "interpolate".
+func Combine(way string, models []*Model, weights []float64) (*Model, error) {
+	switch way {
+	case "ensemble":
+		return WeightedEnsemble(models, weights)
+	case "interpolate":
+		return Interpolate(models, weights)
+	}
+	return nil, fmt.Errorf("%q is neither ensemble nor interpolate", way)
+}
+
 // Shares scales the weights of some models so that they add up to 1. No weights stand for equal ones.
 func Shares(weights []float64, models int) ([]float64, error) {
 	if len(weights) == 0 {

@@ -11,6 +11,7 @@ import (
 type Prefix struct {
 	Token string  // the last of them
 	Best  float64 // the highest score of those paths, to their ends
+	Left  int     // tokens that follow on the path with that score
 
 	threads []thread
 }
@@ -27,6 +28,7 @@ type thread struct {
 type Walker struct {
 	lattice  *Lattice
 	backward []float64
+	left     []int    // tokens on the best way from each node to the end
 	reached  []thread // at nodes, the last node first
 	places   map[string]int
 }
@@ -37,7 +39,13 @@ func (l *Lattice) Walk() (*Walker, Prefix) {
 	if l.Nodes() == 0 {
 		return w, Prefix{Best: math.Inf(-1)}
 	}
-	return w, Prefix{Best: w.backward[0], threads: []thread{{}}}
+	w.left = make([]int, l.Nodes())
+	for _, a := range slices.Backward(l.arcs) {
+		if a.Score+w.backward[a.To] == w.backward[a.From] {
+			w.left[a.From] = len(a.Tokens) + w.left[a.To]
+		}
+	}
+	return w, Prefix{Best: w.backward[0], Left: w.left[0], threads: []thread{{}}}
 }
 
 // Next appends to dst the prefixes that are one token longer than p. It also returns the score of the
@@ -55,7 +63,10 @@ func (w *Walker) Next(dst []Prefix, p Prefix) (longer []Prefix, whole float64) {
 			w.places[t.rest[0]] = at
 		}
 		next := &dst[at]
-		next.Best, next.threads = max(next.Best, t.score+w.backward[t.to]), append(next.threads, thread{t.rest[1:], t.to, t.score})
+		if score := t.score + w.backward[t.to]; score > next.Best {
+			next.Best, next.Left = score, len(t.rest)-1+w.left[t.to]
+		}
+		next.threads = append(next.threads, thread{t.rest[1:], t.to, t.score})
 	}
 	for _, t := range p.threads {
 		follow(t)

@@ -11,8 +11,8 @@ import (
 
 // Components returns every built-in component. It loads nothing.
 func Components() []sdk.Component {
-	engines := []sdk.Component{smtComponent(), neural()}
-	return slices.Concat(engines, losses(), metrics(), noises(), filters())
+	engines := []sdk.Component{smtComponent(), neural(), ensembleComponent()}
+	return slices.Concat(engines, hybrids(), losses(), metrics(), noises(), filters())
 }
 
 // sides returns the two files of a corpus among a job's inputs.

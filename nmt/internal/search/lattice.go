@@ -143,24 +143,40 @@ func (s *latticeSearch) enter(d *draft, at *node, ahead int) {
 }
 
 // prune ends the candidates that are whole, and fills the beam with the best of the others.
+//
+// The model's score of what is still to come is unknown, but tends to be low where the lattice's is, so
+// here the lattice counts for more. Hypotheses that look set to go on alike would crowd out the others,
+// so all but the best of them get only the places that are left.
 func (s *latticeSearch) prune(stack int) {
+	const foresight = 8       // is added to the lattice's weight, if it has one
 	const draftsPerEntry = 64 // tokens that a model spells alike, as it does unknown ones, would multiply without end
+	weights := s.options.Weights
+	if weights.Lattice > 0 {
+		weights.Lattice += foresight
+	}
 	open := s.candidates[:0]
 	for _, c := range s.candidates {
 		features := Features{c.at.logProb, c.Best, float64(c.at.depth)}
-		if c.score = features.Dot(s.options.Weights); c.whole && c.at == c.end {
-			s.paths = append(s.paths, Path{c.text, features, c.score})
+		if c.score = features.Dot(weights); c.whole && c.at == c.end {
+			s.paths = append(s.paths, Path{c.text, features, features.Dot(s.options.Weights)})
 		} else {
 			open = append(open, c)
 		}
 	}
 	slices.SortFunc(open, func(a, b item) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Best, a.Best)) })
-	s.live = s.live[:0]
-	entries := 0
-	for _, c := range open {
-		if c.at.stack != stack && entries < s.options.Size {
-			c.at.stack, entries = stack, entries+1
+	entries, outlooks := 0, map[[3]int32]bool{}
+	for _, anyOutlook := range []bool{false, true} {
+		for i := 0; i < len(open) && entries < s.options.Size; i++ {
+			c := open[i]
+			outlook := [3]int32{c.at.token, c.end.token, int32(c.Left)}
+			if c.at.stack != stack && (anyOutlook || !outlooks[outlook]) {
+				c.at.stack, entries = stack, entries+1
+			}
+			outlooks[outlook] = true
 		}
+	}
+	s.live = s.live[:0]
+	for _, c := range open {
 		if c.at.stack == stack && len(s.live) < draftsPerEntry*s.options.Size {
 			s.live = append(s.live, c)
 		}

@@ -34,14 +34,14 @@ func modelInfo(cmd *cobra.Command, args []string) error {
 	}
 	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "engine\t%s\nsource\t%s\ntarget\t%s\nformat\t%d\n\n", model.Engine, model.Source, model.Target, model.Format)
-	switch model.Engine {
-	case neuralEngine:
+	switch {
+	case isNeural(model.Engine):
 		neural, err := nmt.Open(args[0])
 		if err != nil {
 			return err
 		}
 		describeNeural(w, neural)
-	case phraseEngine:
+	case model.Engine == phraseEngine:
 		phrases, err := smt.Open(args[0])
 		if err != nil {
 			return err
@@ -77,6 +77,9 @@ func describeNeural(w io.Writer, m *nmt.Model) {
 	for i, n := range m.Members {
 		if len(m.Members) > 1 {
 			fmt.Fprintf(w, "member\t%d\n", i+1)
+		}
+		if m.Shares != nil {
+			fmt.Fprintf(w, "weight\t%.4g\n", m.Shares[i])
 		}
 		fmt.Fprintf(w, "architecture\t%s\nencoder_layers\t%d\ndecoder_layers\t%d\nwidth\t%d\ntie\t%s\n",
 			n.Kind, n.EncoderLayers, n.DecoderLayers, n.Width, n.Tie)

@@ -91,19 +91,27 @@ func modelExportCommand() *cobra.Command {
 
 func modelEnsembleCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "ensemble MODEL MODEL... --out MODEL",
-		Short:   "Join neural models with the same languages and vocabularies into one",
-		Example: "  tandem model ensemble out/systems/nmt/seed=*/model --out ensemble",
-		Args:    cobra.MinimumNArgs(2),
+		Use:   "ensemble MODEL MODEL... --out MODEL",
+		Short: "Join neural models with the same languages and vocabularies into one",
+		Example: `  tandem model ensemble out/systems/nmt/seed=*/model --out ensemble
+  tandem model ensemble general adapted --weights 1,3 --combine interpolate --out mixed`,
+		Args: cobra.MinimumNArgs(2),
 	}
 	out := outFolderFlag(cmd)
+	weights := cmd.Flags().Float64Slice("weights", nil, "one for each model, of which only the ratios matter (default: equal)")
+	combine := cmd.Flags().String("combine", "ensemble", "ensemble searches with all the models; interpolate makes one of their parameters' mean")
 	threadsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if _, err := nmt.Shares(*weights, len(args)); err != nil {
+			return usageError{fmt.Errorf("--weights: %w", err)}
+		} else if *combine != "ensemble" && *combine != "interpolate" {
+			return usageError{fmt.Errorf("--combine is %q, and must be ensemble or interpolate", *combine)}
+		}
 		all, err := openNeural(args[0])
 		if err != nil {
 			return err
 		}
-		var others []*nmt.Model
+		models := []*nmt.Model{all.Model}
 		for _, dir := range args[1:] {
 			c, err := openNeural(dir)
 			if err != nil {
@@ -112,9 +120,9 @@ func modelEnsembleCommand() *cobra.Command {
 				return fmt.Errorf("%s translates %s to %s, but %s translates %s to %s",
 					dir, c.SourceLanguage, c.TargetLanguage, args[0], all.SourceLanguage, all.TargetLanguage)
 			}
-			others = append(others, c.Model)
+			models = append(models, c.Model)
 		}
-		if all.Model, err = nmt.Ensemble(all.Model, others...); err != nil {
+		if all.Model, err = nmt.Combine(*combine, models, *weights); err != nil {
 			return err
 		}
 		return createFolder(cmd.Context(), *out, func(dir string) error { return saveNeural(all, dir) })

@@ -8,21 +8,25 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-mt/tandem/core/manifest"
 	"github.com/tandem-mt/tandem/nmt"
 	"github.com/tandem-mt/tandem/nmt/marian"
+	"github.com/tandem-mt/tandem/plugins/builtin"
 )
 
 const neuralEngine = "nmt"
+
+func isNeural(engine string) bool { return slices.Contains(builtin.NeuralEngines(), engine) }
 
 func openNeural(dir string) (marian.Checkpoint, error) {
 	m, err := manifest.Read(dir)
 	if err != nil {
 		return marian.Checkpoint{}, err
-	} else if m.Engine != neuralEngine {
+	} else if !isNeural(m.Engine) {
 		return marian.Checkpoint{}, fmt.Errorf("%s is a model of the engine %s, and this command needs one of %s", dir, m.Engine, neuralEngine)
 	}
 	model, err := nmt.Open(dir)

@@ -2,6 +2,7 @@ package lattice_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -79,6 +80,45 @@ func TestBuildAndPrune(t *testing.T) {
 		small := l.Prune(math.Inf(1), limit)
 		if got, _ := small.Best(); !slices.Equal(got.Tokens, best.Tokens) || len(small.Arcs()) > max(limit, len(best.Tokens)) {
 			t.Fatalf("a limit of %d left %v", limit, small.Arcs())
+		}
+	})
+}
+
+func TestWalkingMeetsEachSequenceOnceWithItsBestScore(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var b lattice.Builder
+		for from := range 4 {
+			for _, to := range rapid.SliceOfN(rapid.IntRange(from+1, 4), 0, 4).Draw(t, "heads") {
+				tokens := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b"}), 0, 2).Draw(t, "tokens")
+				b.Add(from, to, tokens, float64(rapid.IntRange(-5, 2).Draw(t, "score")))
+			}
+		}
+		l, _ := b.Build(0, 4)
+		want, got := map[string]float64{}, map[string]float64{}
+		for p := range l.Paths() {
+			if old, ok := want[strings.Join(p.Tokens, "")]; !ok || p.Score > old {
+				want[strings.Join(p.Tokens, "")] = p.Score
+			}
+		}
+		walker, start := l.Walk()
+		var visit func(text string, p lattice.Prefix)
+		visit = func(text string, p lattice.Prefix) {
+			longer, best := walker.Next(nil, p)
+			if _, again := got[text]; again {
+				t.Fatalf("%q comes twice", text)
+			} else if !math.IsInf(best, -1) {
+				got[text] = best
+			}
+			for _, next := range longer {
+				visit(text+next.Token, next)
+				best = max(best, next.Best)
+			}
+			if best != p.Best {
+				t.Fatalf("%q promises %v, and leads to %v", text, p.Best, best)
+			}
+		}
+		if visit("", start); !maps.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
 }

@@ -51,7 +51,9 @@ type RescoreOptions struct {
 
 // DefaultLatticeOptions returns the recommended settings of lattice search.
 func DefaultLatticeOptions() LatticeOptions {
-	return LatticeOptions{Beam: 5, LatticeOptions: smt.DefaultLatticeOptions(), Options: defaultOptions()}
+	pruning := smt.DefaultLatticeOptions()
+	pruning.Threshold = 0.5 // a narrow beam loses its way in a larger lattice
+	return LatticeOptions{Beam: 5, LatticeOptions: pruning, Options: defaultOptions()}
 }
 
 // DefaultRescoreOptions returns the recommended settings of n-best rescoring.

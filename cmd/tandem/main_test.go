@@ -7,7 +7,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"tandem": main})
+	testscript.Main(m, map[string]func(){"tandem": main, "focal-plugin": serveFocal})
 }
 
 // TestScripts runs the command-line scripts in testdata/script.

@@ -36,7 +36,8 @@ func (b *builder) rewriter(data config.Table, kind protocol.Kind) (*component, c
 		if err := b.checkNames(options, key); isCorpus && err != nil {
 			return nil, table, err
 		}
-		if byKind := options.Sub(key); byKind.Values != nil {
+		byKind := options.Sub(key)
+		if byKind.Values != nil {
 			schema := config.Schema{}
 			for name := range siblings {
 				schema[name] = config.Texts
@@ -46,7 +47,8 @@ func (b *builder) rewriter(data config.Table, kind protocol.Kind) (*component, c
 			}
 			options.Values[key] = byKind.Values[found.Name]
 		}
-		if _, takes := found.Option(key); !takes || options.Values[key] == nil {
+		// A noise ignores a pool that it does not draw on. A filter that would ignore a corpus is a mistake.
+		if _, takes := found.Option(key); options.Values[key] == nil || !takes && kind == protocol.Noise {
 			delete(options.Values, key)
 		}
 	}

@@ -11,7 +11,6 @@ const (
 	maxBars = 40
 	// A chart of more bars than this starts folded.
 	fewBars = 16
-	legend  = "± is half the 95% confidence interval. Δ is the difference to the baseline; * marks p < 0.05 in a paired test. The best score is bold."
 )
 
 // overview sets the test sets side by side, as table 4.4 of Khayrallah (2021) does.
@@ -62,6 +61,10 @@ func (r *Report) scores() section {
 				Caption: "sd is the sample standard deviation. Δ is the mean difference to the baseline; the last column counts the runs that differ that way with p < 0.05."})
 		}
 		for _, columns := range test.ColumnGroups() {
+			legend := "± is half the 95% confidence interval. The best score is bold."
+			if slices.ContainsFunc(columns, func(c Column) bool { return c.Compared }) {
+				legend += " Δ is the difference to the baseline; * marks p < 0.05 in a paired test."
+			}
 			s.add(figure{Name: "scores " + test.Name, Title: title, Table: test.scoreTable(columns), Caption: legend, Folded: seeds != nil})
 		}
 		for i, column := range test.Columns() {

@@ -109,7 +109,9 @@ func box(c draw.Canvas, fill color.Color, x0, y0, x1, y1 vg.Length) {
 // whisker draws an interval that is level or upright, with a cap at each end.
 func whisker(c draw.Canvas, style draw.LineStyle, from, to vg.Point) {
 	half := vg.Point{Y: 2.5}
-	if from.X == to.X {
+	if from == to {
+		return
+	} else if from.X == to.X {
 		half = vg.Point{X: 2.5}
 	}
 	c.StrokeLines(style, []vg.Point{from, to}, []vg.Point{from.Sub(half), from.Add(half)}, []vg.Point{to.Sub(half), to.Add(half)})

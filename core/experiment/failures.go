@@ -44,7 +44,7 @@ func (g *gatherer) failures(failed []scheduler.Failure) []report.Failure {
 	}
 	for i, f := range out {
 		if more := len(f.Systems) - maxBlocked; more > 0 {
-			out[i].Systems = append(f.Systems[:maxBlocked], fmt.Sprintf("and %d more", more))
+			out[i].Systems = slices.Replace(f.Systems, maxBlocked, len(f.Systems), fmt.Sprintf("and %d more", more))
 		}
 	}
 	return out

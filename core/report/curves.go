@@ -51,7 +51,7 @@ func spread(total, n int) []int {
 }
 
 // curves charts all systems together if they are few. Otherwise each kind of noise has a chart, as in
-// figure 5.2 of Khayrallah (2021), and so has each other system with its swept numbers.
+// figure 5.2 of Khayrallah (2021), and so has each other system, or each part of one that has too many variants.
 func (r *Report) curves() section {
 	s := section{Title: "Learning curves"}
 	systems := slices.DeleteFunc(slices.Clone(r.Systems), func(s *System) bool { return s.Curve == nil })
@@ -59,14 +59,22 @@ func (r *Report) curves() section {
 		return s.without(func(a Axis) bool { return a.Role == Seed || a.Role == Search })
 	}
 	few := len(grouped(systems, name).keys) <= chart.MaxSeries
+	// Helpers that are not scored come last.
+	slices.SortStableFunc(systems, func(a, b *System) int { return min(len(b.Tests), 1) - min(len(a.Tests), 1) })
+	variants := map[string]int{}
+	for system, members := range grouped(systems, func(s *System) string { return s.System }).all {
+		variants[system] = len(grouped(members, name).keys)
+	}
 	groups := grouped(systems, func(s *System) string {
 		switch {
 		case few:
 			return "All systems"
 		case s.Noise != nil && s.Filtered:
-			return s.Variant.System + ", " + s.Noise.Kind + ", filtered"
+			return s.System + ", " + s.Noise.Kind + ", filtered"
 		case s.Noise != nil:
-			return s.Variant.System + ", " + s.Noise.Kind
+			return s.System + ", " + s.Noise.Kind
+		case variants[s.System] <= chart.MaxSeries:
+			return s.System
 		}
 		return s.without(func(a Axis) bool { return a.Number != nil || a.Role == Seed || a.Role == Search })
 	})
@@ -74,12 +82,12 @@ func (r *Report) curves() section {
 	for title, members := range groups.all {
 		if first := members[0]; !few && first.Noise != nil {
 			clean := slices.DeleteFunc(slices.Clone(systems), func(c *System) bool {
-				return c.Noise != nil || c.Variant.System != first.Variant.System || c.Corpus != first.Corpus
+				return c.Noise != nil || c.System != first.System || c.Corpus != first.Corpus
 			})
 			for _, c := range clean {
 				beside[c] = true
 			}
-			*groups.at(title) = append(clean, members...)
+			*groups.at(title) = slices.Concat(clean, members)
 		}
 	}
 	groups.keys = slices.DeleteFunc(groups.keys, func(title string) bool { return len(*groups.at(title)) == 1 && beside[(*groups.at(title))[0]] })

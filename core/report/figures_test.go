@@ -69,6 +69,9 @@ func TestAdaptation(t *testing.T) {
 	got := files(t, adaptationStudy())
 	contains(t, got["report/sweep-adapted-loss-alpha.md"], "| parent | 0 | 0.001 | 0.01 | 0.1 |", `| adapted\[domain=medical\] | news | 33.80 | 23.60 | 23.80 | **24.10** | 27.00 |`)
 	contains(t, got["report/trade-off-adapted-loss-alpha.svg"], "BLEU on medical (in domain)", "BLEU on talks (in domain)", ">BLEU on news<", "general (parent)")
+	if chosen := got["report/overview-selected.md"]; strings.Count(chosen, "\n") != 5 || strings.Count(chosen, "alpha=0.01,") != 2 {
+		t.Errorf("want the baseline and two winners, got\n%s", chosen)
+	}
 	contains(t, got["report/overview.md"], `| adapted\[loss.alpha=0.01,domain=medical\] (selected) | 24.10 (-9.70\*) | **49.30** (+18.50\*) | - |`)
 }
 

@@ -2,12 +2,13 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tandem-mt/tandem/core/report/chart"
 	"github.com/tandem-mt/tandem/core/selection"
 )
 
-// maxFilters is the number of filtered corpora whose rejected pairs are shown.
+// maxFilters is the number of filtered corpora that are charted, spread evenly over all.
 const maxFilters = 20
 
 // Filter is what a filter removed from a corpus.
@@ -28,7 +29,8 @@ func (r *Report) filters() section {
 	totals := &table{Headings: []string{"Corpus", "pairs", "kept", "% of pairs kept", "% of words kept"}}
 	truth := &table{Headings: []string{"Corpus", "clean pairs", "% of clean kept", "noisy pairs", "% of noise removed", "% noise in what is kept"}}
 	reasons, shares := newPivot("Corpus"), chart.Bars{Axis: "% removed", Series: []string{"noisy pairs", "clean pairs"}}
-	for _, f := range r.Filters {
+	shown := spread(len(r.Filters), maxFilters)
+	for i, f := range r.Filters {
 		totals.add(words(f.Label), count(f.Pairs), count(f.Kept), percentage(f.Kept, f.Pairs), percentage(f.KeptWords, f.Words))
 		for _, reason := range f.Reasons {
 			reasons.set(count(reason.Pairs), reason.Name, 0, f.Label)
@@ -36,25 +38,25 @@ func (r *Report) filters() section {
 		if clean, noise := f.Clean, f.Noise; clean.Pairs+noise.Pairs > 0 {
 			truth.add(words(f.Label), count(clean.Pairs), percentage(clean.Pairs-clean.Removed, clean.Pairs),
 				count(noise.Pairs), percentage(noise.Removed, noise.Pairs), percentage(noise.Pairs-noise.Removed, f.Kept))
-			if len(shares.Bars) < maxBars {
+			if slices.Contains(shown, i) {
 				shares.Bars = append(shares.Bars, shareBar(f.Label, 0, noise.Removed, noise.Pairs, "noisy"), shareBar("", 1, clean.Removed, clean.Pairs, "clean"))
 			}
 		}
 	}
-	if truth.Rows != nil {
+	if shares.Bars != nil {
 		s.add(figure{Name: "filter labels", Title: "Against the labels of the simulated noise", Chart: shares, Table: truth,
-			Caption: sentences("Every pair of the original corpus counts as clean, whatever noise it holds of its own.", partly(maxBars/2, len(truth.Rows), "corpora"))})
+			Caption: sentences("Every pair of the original corpus counts as clean, whatever noise it holds of its own.", partly(len(shares.Bars)/2, len(truth.Rows), "corpora"))})
 	}
 	s.add(figure{Name: "filter totals", Title: "What was kept", Table: totals})
 	if len(reasons.columns.keys) > 0 {
 		s.add(figure{Name: "filter reasons", Title: "Pairs removed, by reason", Table: reasons.table(), Folded: len(r.Filters) == 1})
 	}
-	for _, f := range r.Filters[:min(len(r.Filters), maxFilters)] {
-		if len(f.Reasons) > 0 {
+	for _, i := range shown {
+		if f := r.Filters[i]; len(f.Reasons) > 0 {
 			s.add(f.removed(len(r.Filters) > 2))
 		}
 	}
-	s.note(partly(maxFilters, len(r.Filters), "corpora's removed pairs"))
+	s.note(partly(maxFilters, len(r.Filters), "corpora's examples"))
 	return s
 }
 

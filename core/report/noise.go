@@ -54,11 +54,11 @@ func cleanOf(noisy *result, clean []*result) (twin *result) {
 			return a.Role != Corpus && !isSeedOrChosen(a) && (b == nil || b.Value != a.Value)
 		}
 		named := c.Variant.System == noisy.Variant.System && !slices.ContainsFunc(c.Axes, differs)
-		if c.Engine != noisy.Engine {
-			continue
-		} else if c.isBaselineOf(noisy) {
+		switch {
+		case c.Engine != noisy.Engine:
+		case c.isBaselineOf(noisy):
 			return c
-		} else if c.Corpus == noisy.Corpus && !c.Filtered && (named || twin == nil && c.Options == noisy.Options) {
+		case c.Corpus == noisy.Corpus && !c.Filtered && (named || twin == nil && c.Options == noisy.Options):
 			twin = c
 		}
 	}

@@ -13,17 +13,34 @@ const (
 	fewBars = 16
 )
 
-// overview sets the test sets side by side, as table 4.4 of Khayrallah (2021) does.
+// overview sets the test sets side by side. As in table 4.4 of Khayrallah (2021), it first leaves out the
+// variants that lost a select, unless they are baselines.
 func (r *Report) overview() section {
 	s, metric := section{Title: "Overview"}, r.headline()
 	if len(r.Tests) < 2 || metric.Metric == "" {
 		return s
 	}
-	p := newPivot("System")
-	caption := "In brackets, the difference to the baseline; * marks p < 0.05 in a paired test. The best score of a test set is bold."
-	pooled, selected := "", map[string]bool{}
+	baselines := map[string]bool{}
+	for _, row := range r.Rows() {
+		if row.Baseline != nil {
+			baselines[row.Baseline.Label()] = true
+		}
+	}
+	all := r.byTestSet(metric, func(*result) bool { return false })
+	// Each seed may have another winner, so pooled results stay.
+	chosen := r.byTestSet(metric, func(r *result) bool { return len(r.rows) == 1 && r.lost() && !baselines[r.Label()] })
+	if len(chosen.Table.Rows) < len(all.Table.Rows) {
+		chosen.Name, chosen.Title, all.Folded = "overview selected", chosen.Title+": baselines and selected variants", true
+		s.add(chosen)
+	}
+	s.add(all)
+	return s
+}
+
+func (r *Report) byTestSet(metric Column, omit func(*result) bool) figure {
+	p, pooled, selected := newPivot("System"), "", map[string]bool{}
 	for _, test := range r.Tests {
-		results := test.results(metric.Metric)
+		results := slices.DeleteFunc(test.results(metric.Metric), omit)
 		top := best(results)
 		for _, result := range results {
 			c := result.compared()
@@ -43,8 +60,8 @@ func (r *Report) overview() section {
 			row[0].Tags = []string{"selected"}
 		}
 	}
-	s.add(figure{Name: "overview", Title: metric.Title + " by test set", Table: t, Caption: sentences(caption, pooled)})
-	return s
+	return figure{Name: "overview", Title: metric.Title + " by test set", Table: t,
+		Caption: sentences("In brackets, the difference to the baseline; * marks p < 0.05 in a paired test. The best score of a test set is bold.", pooled)}
 }
 
 func (r *Report) scores() section {

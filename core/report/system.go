@@ -76,6 +76,11 @@ func (s *System) axis(name string) *Axis {
 	return nil
 }
 
+// lost reports whether a select passed the system over.
+func (s *System) lost() bool {
+	return !s.Selected && slices.ContainsFunc(s.Axes, func(a Axis) bool { return a.Chosen })
+}
+
 func isSeed(a Axis) bool         { return a.Role == Seed }
 func isSeedOrChosen(a Axis) bool { return a.Role == Seed || a.Chosen }
 
@@ -91,9 +96,7 @@ func (t *TestSet) results(metric string) []*result { return pool(t.Entries, metr
 
 // winners is like results, but of the variants that a select chooses among it has only the chosen.
 func (t *TestSet) winners(metric string) []*result {
-	return pool(slices.DeleteFunc(slices.Clone(t.Entries), func(e *Entry) bool {
-		return !e.Selected && slices.ContainsFunc(e.Axes, func(a Axis) bool { return a.Chosen })
-	}), metric, isSeedOrChosen)
+	return pool(slices.DeleteFunc(slices.Clone(t.Entries), (*Entry).lost), metric, isSeedOrChosen)
 }
 
 func pool(entries []*Entry, metric string, over func(Axis) bool) (results []*result) {

@@ -58,7 +58,8 @@ func Named(name, source, target string) (Corpus, error) {
 // count returns the number of pairs, or limit if there are more.
 func (c Corpus) count(source, target string, limit int) (n int, err error) {
 	path, enough := c.Paths[0], errors.New("enough")
-	if c.Key == "file" {
+	switch c.Key {
+	case "file":
 		_, err := format.File{Path: path, Languages: []string{source, target}}.Read(func([][]byte) error {
 			if n++; n == limit {
 				return enough
@@ -69,7 +70,7 @@ func (c Corpus) count(source, target string, limit int) (n int, err error) {
 			return n, nil
 		}
 		return n, err
-	} else if c.Key == "prefix" {
+	case "prefix":
 		if path, err = corpus.Find(path, source); err != nil {
 			return 0, err
 		}

@@ -15,6 +15,11 @@ function direction(text) {
 }
 for (const cell of document.querySelectorAll(".prose")) cell.dir = direction(cell.textContent);
 
+// Long names of variants wrap between their parameters.
+for (const name of document.querySelectorAll("td bdi")) {
+  name.replaceChildren(...name.textContent.split(/(?<=,)/).flatMap((part) => [part, element("wbr", {})]));
+}
+
 for (const button of document.querySelectorAll("[data-file]")) {
   button.onclick = () => {
     const name = button.dataset.file;

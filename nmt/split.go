@@ -21,10 +21,9 @@ var (
 	sourceTag = regexp.MustCompile(`^\s*(<[^\s<>]+>)(?:\s|$)`)
 )
 
-// learnCorpus notes what the training pairs are like. A tag is one that opens several of them,
-// and not their targets, as markup would. Those of a parent, which may be nil, stay tags.
+// learnCorpus notes what the training pairs are like. A tag opens at least five sources, and one in a
+// thousand, and unlike markup it is missing from their targets. Those of a parent, which may be nil, stay tags.
 func (m *Model) learnCorpus(train corpus.Parallel, parent *Model) error {
-	const leastTagged = 5
 	tokenizer, lines, several, copies, votes := text.NewTokenizer(m.SourceLanguage), 0, 0, 0, map[string]int{}
 	for pair, err := range train.Pairs() {
 		if err != nil {
@@ -45,7 +44,7 @@ func (m *Model) learnCorpus(train corpus.Parallel, parent *Model) error {
 			copies++
 		}
 	}
-	maps.DeleteFunc(votes, func(_ string, n int) bool { return n < leastTagged })
+	maps.DeleteFunc(votes, func(_ string, n int) bool { return n < max(5, lines/1000) })
 	m.SingleSentences, m.TrainedOnCopies, m.Tags = 20*several < lines, 5*copies >= lines, slices.Sorted(maps.Keys(votes))
 	if parent != nil {
 		m.Tags = sortedUnion(m.Tags, parent.Tags)

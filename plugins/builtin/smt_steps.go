@@ -35,7 +35,7 @@ func (e smtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
 		add("lm", "lm", e.LM.Memory+1536, "prepare")
 		add("table", "table", e.Table.Memory+768, "prepare", "align")
 		if e.OSM.Order > 0 {
-			add("osm", "osm", e.OSM.Memory+1536, "prepare", "align")
+			add("osm", "osm", e.OSM.Memory+2048, "prepare", "align")
 			parts = append(parts, "osm")
 		}
 	}
@@ -71,6 +71,10 @@ func (e smtEngine) Train(ctx context.Context, job *sdk.Job) error {
 	for _, input := range job.List("lm") {
 		more = append(more, input.Path)
 	}
+	if job.Step == "align" || job.Step == "osm" {
+		// The largest heaps have few pointers, so collecting often costs little and keeps them from doubling.
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
+	}
 	switch job.Step {
 	case "prepare":
 		var parts []corpus.Parallel
@@ -82,8 +86,6 @@ func (e smtEngine) Train(ctx context.Context, job *sdk.Job) error {
 		}
 		return smt.Prepare(ctx, job.Dir, parts[0], smt.Languages(job.Languages), e.Prepare, run, parts[1:]...)
 	case "align":
-		// The largest heap of all stages has few pointers, so collecting often costs little and keeps it from doubling.
-		defer debug.SetGCPercent(debug.SetGCPercent(20))
 		return smt.Align(ctx, job.Dir, system, e.Align, run)
 	case "lm":
 		return smt.BuildLanguageModel(ctx, job.Dir, system, e.LM, run)

@@ -22,15 +22,22 @@ type item struct {
 	start, end uint32
 }
 
-const itemSize = 16
+const (
+	itemSize    = 16
+	firstBuffer = 256 << 10
+)
 
 func (b *buffer) add(record []byte) error {
-	if b.items == nil {
-		b.data, b.items = make([]byte, 0, b.size*3/5), make([]item, 0, b.size*2/5/itemSize)
-	}
 	if len(b.items) == cap(b.items) || len(b.data)+len(record) > cap(b.data) {
+		size := b.size
+		if b.items == nil { // a small job needs no large buffer
+			size = min(size, firstBuffer)
+		}
 		if err := b.spill(); err != nil {
 			return err
+		}
+		if items := size * 2 / 5 / itemSize; items > cap(b.items) {
+			b.data, b.items = make([]byte, 0, size*3/5), make([]item, 0, items)
 		}
 	}
 	b.items = append(b.items, item{prefix(record), uint32(len(b.data)), uint32(len(b.data) + len(record))})

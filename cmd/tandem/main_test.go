@@ -7,7 +7,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"tandem": main, "focal-plugin": serveFocal})
+	testscript.Main(m, map[string]func(){"tandem": main, "tandem-waiter": serveWaiter, "focal-plugin": serveFocal})
 }
 
 // TestScripts runs the command-line scripts in testdata/script.

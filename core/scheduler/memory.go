@@ -20,16 +20,16 @@ func (p peaks) learn(state *plan.State, step *plan.Step) {
 	}
 }
 
-// estimate returns the memory that a ready step is expected to take: what its plugin says, or else a
-// multiple of its inputs, and no less than the same operation has taken for as much input.
+// estimate returns the memory that a ready step is expected to take. A plugin's own figure is made without
+// seeing the data, so a multiple of the inputs overrides it. If it gives none, earlier steps of the operation are a guide.
 func (p peaks) estimate(state *plan.State, step *plan.Step) int64 {
-	if step.Resources.Memory > 0 || step.OnHost() { // the host's steps stream
+	if step.OnHost() { // the host's steps stream
 		return step.Resources.Memory
 	}
 	input := state.InputSize(step)
 	memory := float64(inputFactor * input)
-	if seen, ok := p[operation(step)]; ok {
+	if seen, ok := p[operation(step)]; ok && step.Resources.Memory == 0 {
 		memory = max(memory, float64(seen.memory-processMemory)*float64(input)/float64(seen.input))
 	}
-	return processMemory + int64(min(memory, 1<<50))
+	return max(step.Resources.Memory, processMemory+int64(min(memory, 1<<50)))
 }

@@ -140,4 +140,8 @@ func TestRunSurvivesAFullDisk(t *testing.T) {
 	if t.Logf("the disk was full %d times", failures); failures < 5 {
 		t.Error("the disk was hardly ever full")
 	}
+
+	// The collector, which the error recommends, needs no free space.
+	l.equal(store.Full(os.WriteFile(l.path("small/filler"), make([]byte, 64<<20), 0o666)), true)
+	l.contains(l.start("gc", "small", "--forget", filepath.Base(l.glob("small/store/v1/experiments/*")[0])).wait(0), "kept 0 steps")
 }

@@ -63,10 +63,10 @@ func TestStepKilledForMemoryIsTriedAlone(t *testing.T) {
 
 func TestSweepFinishesVariantByVariant(t *testing.T) {
 	l := newLab(t)
-	options := l.options(oneSystem + "sweep.keep = [1, 2, 3]")
+	options := l.options(oneSystem + "sweep.keep = [1, 2, 3]\nbaseline = { system = 'a', keep = 1 }")
 	options.Threads = 1
 	l.equal(Run(t.Context(), options), nil)
-	l.equal(strings.Join(l.plugin.ran, " ")+" ", strings.Repeat("engine decode metric ", 3))
+	l.equal(strings.Join(l.plugin.ran, " "), "engine decode metric"+strings.Repeat(" engine decode metric metric", 2))
 }
 
 func TestFailuresKeepABoundedNumberOfCheckpoints(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,6 +82,8 @@ func (h *history) why(state *plan.State, step *plan.Step) (reasons []string) {
 		key = state.Key(step)
 		if folder := h.store.Folder(key); h.store.Busy(key) {
 			return []string{"it is running now"}
+		} else if _, err := os.Stat(folder.Job()); err == nil {
+			return []string{"it has a Slurm job, which is taken up"}
 		} else if cause, _, _ := strings.Cut(folder.Failure(), "\n"); cause != "" {
 			return []string{"it failed last time: " + cause}
 		} else if folder.Begun() {

@@ -151,7 +151,16 @@ func (s *scheduler) enqueue(j *job) {
 	s.queues[j.lane] = slices.Insert(s.queues[j.lane], i, j)
 }
 
-func byPlan(a, b *job) int { return a.step().Index - b.step().Index }
+// byPlan puts scores first. Those against a baseline end the plan, and a variant is not finished without them.
+func byPlan(a, b *job) int {
+	rank := func(j *job) int {
+		if j.step().Class() == plan.Scoring {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(rank(a)-rank(b), a.step().Index-b.step().Index)
+}
 
 func (s *scheduler) end(ctx context.Context, j *job) {
 	j.over = true

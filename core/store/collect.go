@@ -11,7 +11,18 @@ import (
 	"slices"
 )
 
-const trashDir = "trash"
+const (
+	trashDir = "trash"
+	// reserveFile holds the space that the collector needs for its lock and its trash when the disk is full.
+	reserveFile = "reserve"
+	reserveSize = 64 << 10
+)
+
+func (s *Store) reserve() {
+	if path := filepath.Join(s.dir, reserveFile); !exists(path) && os.WriteFile(path, make([]byte, reserveSize), 0o666) != nil {
+		os.Remove(path) // the next run may have room
+	}
+}
 
 // Collection says what [Store.Collect] may remove.
 type Collection struct {
@@ -44,12 +55,15 @@ func (s *Store) Collect(ctx context.Context, c Collection) (found Collected, err
 		found, err = s.survey(c)
 	} else {
 		// Folders only move while runs have to wait. A removal that is cut short leaves no part of a result in use.
-		err = s.exclusively(ctx, func() (err error) {
+		move := func() (err error) {
 			if found, err = s.survey(c); err != nil {
 				return err
 			}
 			return s.discard(c.Forget, found.Removed)
-		})
+		}
+		if err = s.exclusively(ctx, move); Full(err) && os.Remove(filepath.Join(s.dir, reserveFile)) == nil {
+			err = s.exclusively(ctx, move)
+		}
 	}
 	if err != nil {
 		return found, err

@@ -8,9 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
-	"strings"
-	"syscall"
 
 	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/core/tempfile"
@@ -66,13 +65,14 @@ func Flush(dir string) (map[string]int64, error) {
 	})
 }
 
+var fullText = regexp.MustCompile(`(?i)no space left on device|dis[kc] quota exceeded|not enough space on the disk`)
+
 // Full reports whether an error comes from a full disk or quota. A plugin's errors arrive as text.
 func Full(err error) bool {
 	if err == nil {
 		return false
 	}
-	text := strings.ToLower(err.Error())
-	return strings.Contains(text, syscall.ENOSPC.Error()) || strings.Contains(text, "quota exceeded") || strings.Contains(text, "not enough space on the disk")
+	return fullText.MatchString(err.Error())
 }
 
 func exists(path string) bool {

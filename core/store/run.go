@@ -95,6 +95,7 @@ func (s *Store) Enter(ctx context.Context, e Experiment) (_ *Run, err error) {
 		r.Close()
 		return nil, err
 	}
+	s.reserve()
 	return r, nil
 }
 

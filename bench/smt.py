@@ -25,6 +25,7 @@ import smt_moses as moses
 from harness import Command, Run, fastest, print_table, run, tool
 
 DEV = {"multi30k": "val", "general": "dev"}
+HIERARCHICAL = 'table.reordering = "hier-mslr"'  # as Moses is trained
 COPY_PENALTY = -100  # for each unknown word, in both decoders
 
 
@@ -102,7 +103,9 @@ def decode(bench: Bench, corpora: Iterable[str], pop_limits: Iterable[int]) -> N
                 [tool("moses2"), "-f", ini, "-output-hypo-score", *moses.search_flags(limit, bench.threads)],
             ]
             loads = [bench.best_of(command, word) for command in commands]
-            costs = [bench.best_of(command, source, out) for command, out in zip(commands, outputs, strict=True)]
+            costs = [
+                bench.best_of(command, source, out) for command, out in zip(commands, outputs, strict=True)
+            ]
             ours, theirs = (words / (cost.wall - load.wall) for cost, load in zip(costs, loads, strict=True))
             scores = zip(totals(outputs[0], "|||", 3), totals(outputs[1], " ", 0), strict=True)
             # Moses2 gives a copied word no link, and so other operations than Moses and Tandem do.
@@ -128,9 +131,15 @@ def tables(bench: Bench) -> None:
     bench.train("general", primed, "table.max_length = 1", tuned=False)
     with tempfile.TemporaryDirectory(dir=bench.work) as scratch:
         work = Path(scratch)
-        ours = bench.train("general", shutil.copytree(primed, work / "run", symlinks=True), tuned=False)
+        ours = bench.train(
+            "general", shutil.copytree(primed, work / "run", symlinks=True), HIERARCHICAL, tuned=False
+        )
         (work / "model").mkdir()
-        names = {"source.txt": "corpus.de", "target.txt": "corpus.en", "links.txt": "model/aligned.grow-diag-final-and"}
+        names = {
+            "source.txt": "corpus.de",
+            "target.txt": "corpus.en",
+            "links.txt": "model/aligned.grow-diag-final-and",
+        }
         for name, to in names.items():
             (work / to).write_text(next(primed.rglob(name)).read_text().translate(moses.ESCAPES))
         theirs = moses.build_tables(work, bench.threads)
@@ -145,7 +154,9 @@ def pipeline(bench: Bench) -> None:
         for language in ("de", "en"):
             shutil.copy(bench.text("multi30k", "train", language), work / f"raw.train.{language}")
             shutil.copy(bench.text("multi30k", "val", language), work / f"raw.dev.{language}")
-        ours = bench.train("multi30k", work / "run", "tune.sparse = []", "prepare.split_compounds = false")
+        ours = bench.train(
+            "multi30k", work / "run", HIERARCHICAL, "tune.sparse = []", "prepare.split_compounds = false"
+        )
         stages, ini = moses.train(work, bench.osm, bench.threads)
         run([tool("tandem"), "translate", work / "run/systems/smt/model"], work / "raw.dev.de", work / "ours")
         scores = []
@@ -155,7 +166,9 @@ def pipeline(bench: Bench) -> None:
     row = ["raw text to tuned system", *compare(ours, moses.total(list(stages.values()))), " / ".join(scores)]
     print_table(["Tandem / Moses", *COMPARISON, "dev BLEU"], [row])
     print()
-    print_table(["Moses", "wall s", "CPU s"], [[name, f"{r.wall:.1f}", f"{r.cpu:.1f}"] for name, r in stages.items()])
+    print_table(
+        ["Moses", "wall s", "CPU s"], [[name, f"{r.wall:.1f}", f"{r.cpu:.1f}"] for name, r in stages.items()]
+    )
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import Run, run, tool
 
 MAX_PHRASE = 5
-REORDERINGS = ("hier-mslr-bidirectional-fe", "wbe-msd-bidirectional-fe")
+REORDERING = "hier-mslr-bidirectional-fe"  # Moses cannot extract the word-based model in the same pass
 ESCAPES = str.maketrans(
     {"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;"}
     | {"'": "&apos;", '"': "&quot;", "[": "&#91;", "]": "&#93;"}
@@ -29,7 +29,6 @@ WordPenalty
 PhrasePenalty
 PhraseDictionaryMemory name=TranslationModel0 num-features=4 path={model}/phrase-table.gz {factors} table-limit=20
 LexicalReordering name=LexicalReordering0 num-features=8 type={0}-allff path={model}/reordering-table.{0}.gz {factors}
-LexicalReordering name=LexicalReordering1 num-features=6 type={1}-allff path={model}/reordering-table.{1}.gz {factors}
 Distortion
 KENLM name=LM0 factor=0 path={work}/lm.bin
 {osm_feature}
@@ -39,7 +38,6 @@ WordPenalty0= -1
 PhrasePenalty0= 0.2
 TranslationModel0= 0.2 0.2 0.2 0.2
 LexicalReordering0= 0.3 0.3 0.3 0.3 0.3 0.3 0.3 0.3
-LexicalReordering1= 0.3 0.3 0.3 0.3 0.3 0.3
 Distortion0= 0.3
 LM0= 0.5
 {osm_weights}
@@ -90,7 +88,9 @@ def compile_model(ini: Path, to: Path, only_for: Path | None = None) -> tuple[Pa
     The reordering scores join the phrase table, so that one look-up finds both.
     """
     to.mkdir(parents=True, exist_ok=True)
-    lines, tables, scores, runs = ini.read_text().splitlines(), [], [], []
+    lines, runs = ini.read_text().splitlines(), []
+    tables: list[str] = []
+    scores: list[int] = []
     for i, line in enumerate(lines):
         kind, options = line.split(" ")[0], dict(re.findall(r"(\S+)=(\S+)", line))
         path = options.get("path", "")
@@ -106,7 +106,7 @@ def compile_model(ini: Path, to: Path, only_for: Path | None = None) -> tuple[Pa
             runs.append(run([tool("build_binary"), path, binary]))
             lines[i] = line.replace(path, str(binary))
 
-    wanted, joined = only_for and phrases_of(only_for), to / "joined"
+    wanted, joined = phrases_of(only_for) if only_for else None, to / "joined"
     with joined.open("w", encoding="utf-8") as out:
         for pair, *reorderings in zip(*map(read_rows, tables), strict=True):
             if any(row[:2] != pair[:2] for row in reorderings):
@@ -128,7 +128,7 @@ def build_tables(work: Path, threads: int) -> Run:
         work,
         "$MOSES/scripts/training/train-model.perl -root-dir . -corpus corpus -f de -e en"
         f" -first-step 4 -last-step 7 -alignment grow-diag-final-and -max-phrase-length {MAX_PHRASE}"
-        f" -reordering {','.join(REORDERINGS)} -score-options --GoodTuring"
+        f" -reordering {REORDERING} -score-options --GoodTuring"
         f" -cores {threads} -parallel -sort-parallel {threads} -sort-buffer-size 1G",
     )
 
@@ -148,7 +148,7 @@ def train(work: Path, osm: bool, threads: int) -> tuple[dict[str, Run], Path]:
     """
     align = f"OMP_NUM_THREADS={max(1, threads // 2)} fast_align -i pairs -d -o -v"
     join = f"atools -i forward -j reverse -c grow-diag-final-and > {links}"
-    estimate = "lmplz -o 5 -S 200M -T . --discount_fallback"
+    estimate = "lmplz -o 5 -S 200M --discount_fallback"
     costs = {
         "prepare": total([shell(work, *map(prepare.format, ("de", "en"))), shell(work, clean)]),
         "align": total([shell(work, f"{align} > forward", f"{align} -r > reverse"), shell(work, join)]),
@@ -167,7 +167,7 @@ def train(work: Path, osm: bool, threads: int) -> tuple[dict[str, Run], Path]:
 
     names = {"work": work, "model": work / "model", "factors": factors}
     untuned = work / "untuned.ini"
-    untuned.write_text(UNTUNED.format(*REORDERINGS, **names, osm_feature=osm_feature, osm_weights=osm_weights))
+    untuned.write_text(UNTUNED.format(REORDERING, **names, osm_feature=osm_feature, osm_weights=osm_weights))
     _, compiling = compile_model(untuned, work / "compiled", only_for=work / "dev.de")
     tuning = shell(
         work,

@@ -81,7 +81,7 @@ func (d Domains) Terms() (terms []Term) {
 
 // Rate implements Feature.
 func (d Domains) Rate(o *Option, s *Scores) uint32 {
-	for mask := uint64(o.Domains) & (1<<len(d.Names) - 1); mask != 0; mask &= mask - 1 {
+	for mask := o.Domains & (1<<len(d.Names) - 1); mask != 0; mask &= mask - 1 {
 		s.Add(bits.TrailingZeros64(mask), 1)
 	}
 	return 0

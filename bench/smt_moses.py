@@ -148,13 +148,13 @@ def train(work: Path, osm: bool, threads: int) -> tuple[dict[str, Run], Path]:
     """
     align = f"OMP_NUM_THREADS={max(1, threads // 2)} fast_align -i pairs -d -o -v"
     join = f"atools -i forward -j reverse -c grow-diag-final-and > {links}"
-    estimate = "lmplz -o 5 -S 200M --discount_fallback"
+    estimate = "lmplz -S 200M --discount_fallback"
     costs = {
         "prepare": total([shell(work, *map(prepare.format, ("de", "en"))), shell(work, clean)]),
         "align": total([shell(work, f"{align} > forward", f"{align} -r > reverse"), shell(work, join)]),
         "tables": build_tables(work, threads),
     }
-    models = [f"{estimate} < corpus.en > lm.arpa; build_binary lm.arpa lm.bin"]
+    models = [f"{estimate} -o 5 < corpus.en > lm.arpa; build_binary lm.arpa lm.bin"]
     factors, osm_feature, osm_weights = "input-factor=0 output-factor=0", "", ""
     if osm:
         models.append(

@@ -35,6 +35,7 @@ type settings struct {
 	// Capitalize says that the target's sentences began with capitals, so translations should too.
 	Capitalize bool                `json:"capitalize"`
 	Compounds  bool                `json:"compounds,omitempty"`      // those of the source are split
+	Unescaped  bool                `json:"unescaped,omitempty"`      // Moses had the target without its escapes
 	Pairs      []int               `json:"training_pairs,omitempty"` // by part of the corpus
 	Features   []featureSpec       `json:"features,omitempty"`       // none means basicFeatures
 	Limits     *limits             `json:"search,omitempty"`

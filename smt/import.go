@@ -80,10 +80,20 @@ func importSettings(ini string, config *moses.Config, languages Languages, run R
 
 // importFeatures converts the n-gram models, and gives a model that has its table all features and weights.
 func (m *Model) importFeatures(ctx context.Context, out string, c *moses.Config) (err error) {
+	bare := 0 // words with characters that lack their escapes, less those with escapes
+	respell := func(word string) string {
+		plain := text.Unescape(word)
+		if plain != word {
+			bare--
+		} else if text.Escape(word) != word {
+			bare++
+		}
+		return plain
+	}
 	add := func(spec featureSpec, from moses.Feature) {
 		path := filepath.Join(out, spec.File)
 		if err == nil && spec.File != "" {
-			err = importNGrams(ctx, path, from.Path)
+			err = importNGrams(ctx, path, from.Path, respell)
 		}
 		if spec.Label = from.Name; err == nil {
 			err = m.add(ctx, spec, path)
@@ -108,6 +118,7 @@ func (m *Model) importFeatures(ctx context.Context, out string, c *moses.Config)
 	for i, f := range c.LanguageModels {
 		add(languageModelSpec(i), f)
 	}
+	m.settings.Unescaped = bare > 0
 	sparse := maps.Clone(c.Indicators)
 	if len(m.table.Domains) > 0 {
 		add(featureSpec{Kind: domainKind}, moses.Feature{})
@@ -134,7 +145,7 @@ func (m *Model) importFeatures(ctx context.Context, out string, c *moses.Config)
 	return err
 }
 
-func importNGrams(ctx context.Context, to, from string) error {
+func importNGrams(ctx context.Context, to, from string, respell func(string) string) error {
 	model, err := lm.Open(ctx, from)
 	if err != nil {
 		return err
@@ -143,7 +154,7 @@ func importNGrams(ctx context.Context, to, from string) error {
 	if err := model.Verify(); err != nil {
 		return fmt.Errorf("%s: %w", from, err)
 	}
-	plain, err := model.Respell(text.Unescape)
+	plain, err := model.Respell(respell)
 	if err != nil {
 		return err
 	}

@@ -9,10 +9,14 @@ import (
 
 // readTokenized takes a line as Moses does, and returns its pieces with the function that writes target
 // tokens in the same way. A word that is copied comes out as it came in, escaped or not.
-func readTokenized(line string) (pieces [][]string, finish func([]string) string) {
+func (m *Model) readTokenized(line string) (pieces [][]string, finish func([]string) string) {
+	spell := text.Escape
+	if m.settings.Unescaped {
+		spell = func(word string) string { return word }
+	}
 	words, spellings := text.Fields(line), map[string]string{}
 	for i, word := range words {
-		if words[i] = text.Unescape(word); text.Escape(words[i]) != word {
+		if words[i] = text.Unescape(word); spell(words[i]) != word {
 			spellings[words[i]] = word
 		}
 	}
@@ -24,7 +28,7 @@ func readTokenized(line string) (pieces [][]string, finish func([]string) string
 		target = slices.Clone(target)
 		for i, word := range target {
 			if target[i] = spellings[word]; target[i] == "" {
-				target[i] = text.Escape(word)
+				target[i] = spell(word)
 			}
 		}
 		return strings.Join(target, " ")

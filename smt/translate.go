@@ -63,7 +63,7 @@ func (m *Model) Translate(ctx context.Context, lines []string, o DecodeOptions) 
 // read returns the pieces of a line, and the function that turns target tokens into text of the same form.
 func (m *Model) read(line string, tokenized bool) (pieces [][]string, finish func([]string) string) {
 	if tokenized {
-		return readTokenized(line)
+		return m.readTokenized(line)
 	}
 	return m.pieces(line), m.Text
 }

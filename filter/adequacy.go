@@ -149,7 +149,17 @@ func (r *adequacyReader) appendSurface(x []float64, p *pair) []float64 {
 	ends := [2]token{p[source].tokens[len(p[source].tokens)-1], p[target].tokens[len(p[target].tokens)-1]}
 	return append(x, math.Log1p(numbers[source]+numbers[target]), indicator(min(numbers[source], numbers[target]) > 0), math.Log1p(marks),
 		indicator(ends[source].shape == symbol != (ends[target].shape == symbol)), indicator(isQuestion(ends[source]) != isQuestion(ends[target])),
-		indicator(p[source].tagBag != p[target].tagBag))
+		indicator(p[source].tagBag != p[target].tagBag), math.Sqrt(math.Abs(p[source].breaks()-p[target].breaks())))
+}
+
+// breaks counts the places within a line where another sentence seems to start.
+func (s *sentence) breaks() (n float64) {
+	for i := 2; i < len(s.tokens); i++ {
+		if mark := &s.tokens[i-1]; mark.shape == symbol && s.tokens[i].shape == capital && len(s.tokens[i-2].text) > 3 {
+			n += indicator(mark.text == "." || mark.text == "?" || mark.text == "!")
+		}
+	}
+	return n
 }
 
 func isQuestion(last token) bool { return last.text == "?" || last.text == "？" || last.text == "؟" }

@@ -19,10 +19,11 @@ const (
 	trimmings    = 3
 	ampleSample  = 1000 // with fewer pairs the models are weak, and estimates of noise are held down
 	maxNoise     = 0.9
+	maxOdds      = 100 // nats
 )
 
 // minNoise is the share of pairs that are presumed to have each fault, however clean the corpus looks.
-func minNoise(fault int) float64 { return [faults]float64{0.003, 0.003, 0.02, 0.01}[fault] }
+func minNoise(fault int) float64 { return [faults]float64{0.002, 0.002, 0.02, 0.01, 0.01}[fault] }
 
 // models gives the features of pairs. A part that is not needed is nil.
 type models struct {
@@ -82,7 +83,7 @@ func learnClassifier(ctx context.Context, threads int, m *models, noisy, clean [
 			return nil, err
 		}
 		good = slices.Clone(examples)
-		for fault := range altered { // altered pairs are too like good ones for their share to be estimated
+		for fault := range misaligned + 1 { // the others are too like good ones for their share to be estimated
 			good = c.trim(fault, good, evidence)
 		}
 	}
@@ -105,18 +106,22 @@ func (c *classifier) trim(fault int, examples []example, evidence float64) []exa
 	if head == nil {
 		return examples
 	}
-	var real, noise []float64
+	var real []float64
+	var noise [2][]float64 // real noise may be like either sort
 	for i := range examples {
 		if e := &examples[i]; !e.trusted {
 			real = append(real, head.odds(e.real[fault]))
-			if e.noise[fault] != nil && (fault != misaligned || e.matched || evidence < 1) {
-				noise = append(noise, head.odds(e.noise[fault]))
+			if sort := int(indicator(fault == misaligned && e.matched && evidence == 1)); e.noise[fault] != nil {
+				noise[sort] = append(noise[sort], head.odds(e.noise[fault]))
 			}
 		}
 	}
 	slices.Sort(real)
-	slices.Sort(noise)
-	c.noise[fault] = min(mixedShare(real, noise), maxNoise*evidence)
+	tails := []float64{0.05, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9}
+	if fault == misaligned && evidence == 1 {
+		tails = tails[2:] // real noise may lack the most glaring cases
+	}
+	c.noise[fault] = min(max(mixedShare(real, noise[0], tails), mixedShare(real, noise[1], tails)), maxNoise*evidence)
 	dropped := int(c.noise[fault] * float64(len(real)))
 	return slices.DeleteFunc(examples, func(e example) bool {
 		return dropped > 0 && !e.trusted && head.odds(e.real[fault]) >= real[len(real)-dropped]
@@ -125,18 +130,23 @@ func (c *classifier) trim(fault int, examples []example, evidence float64) []exa
 
 // mixedShare estimates the share of a mixture that is distributed like a component. Above any cut it has at least
 // that share of what the component has there, so each cut gives a bound; the best is taken, given its error.
-// Both are sorted.
-func mixedShare(mixture, component []float64) (share float64) {
+// The mixture is sorted.
+func mixedShare(mixture, component, tails []float64) (share float64) {
 	if len(component) == 0 {
 		return 0
 	}
-	best := math.Inf(1)
-	for _, tail := range []float64{0.1, 0.2, 0.4, 0.6, 0.8, 0.9} {
+	slices.Sort(component)
+	best, least := math.Inf(1), math.Inf(1)
+	for _, tail := range tails {
 		cut := component[int((1-tail)*float64(len(component)))]
 		bound := (1 - float64(sort.SearchFloat64s(mixture, cut))/float64(len(mixture))) / tail
-		if upper := bound + 0.7/math.Sqrt(float64(len(component)))/tail; upper < best {
+		if upper := bound + math.Sqrt((bound+0.01)/tail/float64(len(component)))*2; upper < best {
 			best, share = upper, bound
 		}
+		least = min(least, bound)
+	}
+	if least < share/2 { // the pairs at that cut resemble the component only a little
+		return least
 	}
 	return share
 }
@@ -146,35 +156,54 @@ func (c *classifier) columns() []string {
 	return []string{"language", "adequacy", "source_fluency", "target_fluency"}
 }
 
-// newCheck multiplies out the doubts of the heads, and any that an earlier check left in the score.
+// newCheck adds up the odds of the faults, and of a wrong language, which an earlier check left in the score.
 func (c *classifier) newCheck() check {
 	r := c.newReader()
 	var priors [faults]float64
 	for fault, share := range c.noise {
+		if fault < misaligned { // a small share is as a rule lists, whose order is free
+			share *= min(1, 4*share)
+		}
 		share = max(share, minNoise(fault))
 		priors[fault] = math.Log(share / (1 - share))
 	}
 	var x []float64
+	var set keySet
 	return func(p *pair, v *Verdict) {
 		var odds [faults]float64 // that the pair has a fault, against that it is good
 		fold := c.fold(p)
 		for fault, head := range c.heads {
-			if fault != altered { // which has the features of the one before
+			if fault <= misaligned { // the rest have its features
 				x = r.appendFeatures(x[:0], fault, p, fold)
 			}
 			if head != nil {
 				odds[fault] = math.Exp(min(max(head.odds(x)+priors[fault], -maxOdds), maxOdds))
 			}
 		}
-		unrelated, disordered := odds[misaligned]+odds[altered], odds[misorderedSource]+odds[misorderedTarget]
-		foreign := math.Pow(1/v.Score-1, softness)
+		unrelated := (odds[misaligned] + odds[incomplete] + odds[altered]) * numberDoubt(&set, p)
 		score := func(odds float64) float64 { return probability(-math.Log(odds)) }
 		v.Columns = [...]float64{v.Score, score(unrelated), score(odds[misorderedSource]), score(odds[misorderedTarget])}
-		v.Score, v.Suspect = score(unrelated+disordered+foreign), Misaligned
-		if disordered > unrelated {
+		disordered, foreign := odds[misorderedSource]+odds[misorderedTarget], math.Pow(1/v.Score-1, softness)
+		v.order = score(disordered)
+		if v.Suspect = Misaligned; disordered > unrelated {
 			v.Suspect = Misordered
 		}
+		// Titles and lists are seldom fluent and names are foreign, so these doubts fade fast below even odds.
+		if c.lexicons != nil {
+			disordered, foreign = disordered*min(1, disordered*disordered), foreign*min(1, foreign)
+		}
+		v.Score = score(unrelated + disordered + foreign)
 	}
 }
 
-const maxOdds = 200
+// numberDoubt is the factor by which numbers that disagree raise the odds of a fault. The heads learn too little
+// of it from a corpus where they often do, such as one made from templates.
+func numberDoubt(set *keySet, p *pair) float64 {
+	if p[source].numberBag == p[target].numberBag {
+		return 1
+	}
+	if unmatched(set, p, source, number) > 0 && unmatched(set, p, target, number) > 0 {
+		return 10
+	}
+	return 2
+}

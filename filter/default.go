@@ -40,6 +40,9 @@ func (f Fluency) Learn(ctx context.Context, job Job) (*Filter, error) {
 // relearnAbove is the share of noise in what the models learned from, above which they learn again without it.
 const relearnAbove = 0.05
 
+// fluencyPairs are enough to learn word order from.
+const fluencyPairs = 60_000
+
 type learner struct {
 	Job
 	adequacy, fluency bool
@@ -114,5 +117,3 @@ func (l learner) learnFrom(ctx context.Context, good, noisy, clean []corpus.Pair
 	}
 	return c, err
 }
-
-const fluencyPairs = 60_000

@@ -10,7 +10,7 @@ import (
 	"github.com/tandem-mt/tandem/core/corpus"
 )
 
-// Duplicates keeps one of each set of equal pairs: the one that scores best, and then the first.
+// Duplicates keeps one of each set of equal pairs: the first, or with [Default], the most fluent of those that pass.
 type Duplicates struct {
 	Near    bool `toml:"near" help:"also pairs that differ only in case, punctuation, spacing or word order"`
 	Numbers bool `toml:"numbers" help:"near duplicates must have the same numbers"`
@@ -57,7 +57,7 @@ func (r repeat) reason() string { return [...]string{"", Duplicate, NearDuplicat
 type indexEntry struct {
 	class uint64
 	exact uint32
-	score float32 // negative for a rejected pair
+	rank  float32 // the highest of a class is kept
 	line  int
 }
 
@@ -68,9 +68,9 @@ type duplicateIndex struct {
 }
 
 func (x *duplicateIndex) add(v *Verdict) {
-	e := indexEntry{v.keys.class, v.keys.exact, float32(v.Score), x.lines}
+	e := indexEntry{v.keys.class, v.keys.exact, float32(indicator(v.Score >= 0.5) + v.order), x.lines}
 	if v.Reason != "" {
-		e.score = -1
+		e.rank = -1
 	}
 	x.parts[byte(e.class)] = append(x.parts[byte(e.class)], e)
 	x.lines++
@@ -84,7 +84,7 @@ func (x *duplicateIndex) resolve() []repeat {
 			if a.class != b.class {
 				return cmp.Compare(a.class, b.class)
 			}
-			return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.line, b.line))
+			return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.line, b.line))
 		})
 		seen := map[uint32]bool{} // the exact keys of a class
 		for i := 1; i < len(part); i++ {

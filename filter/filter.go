@@ -69,6 +69,7 @@ type Verdict struct {
 
 	keys  pairKeys
 	words float64 // of the longer side
+	order float64 // the score of word order, in which near duplicates differ most
 }
 
 // A Filter judges pairs. It is safe for concurrent use.

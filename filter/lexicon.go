@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	stemLetters    = 5    // a stem is cut to so many, which joins more forms and the heads of compounds
-	minTranslation = 0.02 // less probable entries are dropped
-	foldWork       = 100_000
+	stemLetters    = 5      // a stem is cut to so many, which joins more forms and the heads of compounds
+	minTranslation = 0.02   // less probable entries are dropped
+	foldWork       = 70_000 // about so many pairs are aligned over all folds, if the corpus is small
 )
 
 // stems numbers the stems of one side's words.
@@ -117,7 +117,7 @@ func (l *lexicon) learn(ctx context.Context, job Job, stems [2]*stems, pairs []c
 		}
 	}
 	options := align.DefaultOptions()
-	options.Model, options.Iterations, options.MaxLength, options.Prefix, options.KeepCase = align.Fast, 5, 200, 0, true
+	options.Model, options.Iterations, options.MaxLength, options.Prefix, options.KeepCase = align.Fast, 4, 200, 0, true
 	model, err := align.Train(ctx, align.Pairs(pairs), options, align.Run{Threads: job.Threads, TempDir: job.TempDir}, nil)
 	if errors.Is(err, align.ErrNoPairs) {
 		return nil

@@ -18,7 +18,8 @@ const (
 	misorderedSource = iota
 	misorderedTarget
 	misaligned
-	altered // a translation in part: words are missing, or are others, or a number differs
+	incomplete // one side says more than the other
+	altered    // some words or a number differ
 	faults
 )
 
@@ -74,7 +75,7 @@ func (r *reader) fill(e *example, real, other corpus.Pair, random *rand.Rand) {
 	for fault := range misaligned + 1 {
 		e.real[fault] = r.appendFeatures(nil, fault, &p, fold)
 	}
-	e.real[altered] = e.real[misaligned]
+	e.real[incomplete], e.real[altered] = e.real[misaligned], e.real[misaligned]
 	for fault := range faults {
 		sides, side, ok := [2]string{real.Source, real.Target}, random.IntN(2), false
 		switch fault {
@@ -82,6 +83,8 @@ func (r *reader) fill(e *example, real, other corpus.Pair, random *rand.Rand) {
 			sides[fault], ok = noise.Misorder(sides[fault], random)
 		case misaligned:
 			sides[target], ok = other.Target, other.Source != real.Source && other.Target != real.Target
+		case incomplete:
+			sides[side], ok = resize(sides[side], sideOf(other, side), random)
 		case altered:
 			sides[side], ok = alter(sides[side], sideOf(other, side), random)
 		}
@@ -91,7 +94,19 @@ func (r *reader) fill(e *example, real, other corpus.Pair, random *rand.Rand) {
 	}
 }
 
-// alter changes a number of a line, or cuts off its end, or puts words of another line in place of some of its own.
+// resize adds another line to a line, or cuts off some of its end.
+func resize(line, other string, random *rand.Rand) (_ string, ok bool) {
+	words := strings.Fields(line)
+	switch random.IntN(4) {
+	case 0:
+		return line + " " + other, true
+	case 1:
+		return other + " " + line, true
+	}
+	return strings.Join(words[:len(words)*(4+random.IntN(4))/10], " "), len(words) > 4
+}
+
+// alter changes a number of a line, or puts words of another line in place of some of its own.
 func alter(line, other string, random *rand.Rand) (_ string, ok bool) {
 	const digits = "0123456789"
 	if i := strings.IndexAny(line, digits); i >= 0 && random.IntN(2) == 0 {
@@ -101,9 +116,6 @@ func alter(line, other string, random *rand.Rand) (_ string, ok bool) {
 	words, others := strings.Fields(line), strings.Fields(other)
 	n := max(1, len(words)*(3+random.IntN(4))/10)
 	start, from := random.IntN(len(words)-n+1), random.IntN(max(1, len(others)-n+1))
-	if random.IntN(4) == 0 {
-		return strings.Join(words[:len(words)-n], " "), len(words) > 4
-	}
 	changed := slices.Concat(words[:start], head(others[from:], n), words[start+n:])
 	return strings.Join(changed, " "), len(words) > 1 && !slices.Equal(changed, words)
 }

@@ -13,7 +13,7 @@ const (
 	ownBonus   = 3.0  // nats of doubt in favour of the language that a side should be in
 	minPrior   = 3e-3 // of a language on a side
 	strange    = -3.0 // standard deviations of fit, below which the library is asked
-	askedWords = 3.0  // on fewer the library is not worth asking
+	askedWords = 3.0  // on fewer the library is not worth asking; unaided, it needs twice as many
 )
 
 // Side is a sample of one side of a parallel corpus.
@@ -54,7 +54,9 @@ func NewIdentifier(ctx context.Context, threads int, source, target Side) (*Iden
 	}
 	var rest []*group
 	for _, g := range slices.Concat(others[:]...) {
-		if g.name != own[0].name && g.name != own[1].name && len(g.lines) >= minGroup {
+		// A small group that the library is unsure of is mostly names and codes.
+		real := g.confidence >= minConfidence || 15*len(g.lines) > len(source.Lines)
+		if real && g.name != own[0].name && g.name != own[1].name && len(g.lines) >= minGroup {
 			rest = join(rest, *g)
 		}
 	}
@@ -175,7 +177,8 @@ func (c *Checker) check(side int, text string, opposite *keySet) Verdict {
 	if expected.learned {
 		verdict = c.compare(side, &scores)
 	}
-	if verdict.Odds > 0 && weights >= askedWords && (!expected.learned || fit < strange*expected.deviation*math.Sqrt(weights)) {
+	odd := expected.learned && weights >= askedWords && fit < strange*expected.deviation*math.Sqrt(weights)
+	if verdict.Odds > 0 && (odd || !expected.learned && weights >= 2*askedWords) {
 		return c.ask(side, text, verdict)
 	}
 	return verdict
@@ -198,8 +201,8 @@ func (c *Checker) compare(side int, scores *[maxClasses]float32) Verdict {
 // ask has the library judge a line, and returns otherwise unless it is sure of another language than the side's.
 func (c *Checker) ask(side int, text string, otherwise Verdict) Verdict {
 	own := c.names[side]
-	best, _ := detect(text)
-	if best == own || best == nameless || own == nameless {
+	best, lead := detect(text)
+	if best == own || best == nameless || own == nameless || !c.sides[side].learned && lead < minConfidence/2 {
 		return otherwise
 	}
 	if again, confidence := detect(text, best, own); again == own || confidence < minConfidence {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/text"
 )
 
 // The ways to choose pairs. Each is also the name of a flag and of a config key.
@@ -45,16 +45,9 @@ func (r Rule) Validate() error {
 // cost is what keeping a pair takes from the rule's budget.
 func (r Rule) cost(pair corpus.Pair) float64 {
 	if r.By == Words {
-		return float64(countWords(pair.Target))
+		return float64(text.CountFields(pair.Target))
 	}
 	return 1
-}
-
-func countWords(line string) (n int64) {
-	for range strings.FieldsSeq(line) {
-		n++
-	}
-	return n
 }
 
 // A cutoff admits every pair above a score, and those at it while an allowance lasts.

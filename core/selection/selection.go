@@ -15,6 +15,7 @@ import (
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/tempfile"
+	"github.com/tandem-mt/tandem/core/text"
 )
 
 // A Job names what Select reads and writes.
@@ -76,7 +77,7 @@ func encoder(w io.Writer) *json.Encoder {
 func (job Job) divide(ctx context.Context, cut cutoff, source, target *bufio.Writer, rejected *json.Encoder) (Summary, error) {
 	summary := Summary{Version: summaryVersion, Rule: job.Rule, Reasons: []Reason{}}
 	err := job.each(ctx, func(pair corpus.Pair, row Row) error {
-		words := countWords(pair.Target)
+		words := int64(text.CountFields(pair.Target))
 		summary.Pairs++
 		summary.Words += words
 		if row.Reason == "" && cut.admits(row.Score, job.Rule.cost(pair)) {

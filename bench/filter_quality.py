@@ -54,10 +54,10 @@ def tandem(command: str, source: str, threads: int) -> list[str | Path]:
 def simulated(args: argparse.Namespace, name: str, work: Path) -> Rows:
     """Add each kind of noise at amount 1, shuffle, and filter with and without clean pairs."""
     source = "sw" if name == "swahili" else "de"
-    pairs = read(args.data / name / "train", source, "en")
+    pairs = read(args.data / name / "train", source, "en")[-TRUSTED_PAIRS - args.pairs :]
     random.Random(args.seed).shuffle(pairs)
     write(work / "trusted", pairs[:TRUSTED_PAIRS], source, "en")
-    files = write(work / "corpus", pairs[TRUSTED_PAIRS:][: args.pairs], source, "en")
+    files = write(work / "corpus", pairs[TRUSTED_PAIRS:], source, "en")
     write(work / "french", read(args.data / "multi30k/train", "de", "en", "fr"), source, "en", "fr")
     results = []
     for kind in args.kinds:
@@ -114,7 +114,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", default=["multi30k", "general"], help="corpora")
     parser.add_argument("--kinds", nargs="*", default=list(CATEGORIES), choices=CATEGORIES)
     parser.add_argument("--releases", nargs="*", default=["3", "6", "7"])
-    parser.add_argument("--pairs", type=int, default=24000, help="clean pairs to add noise to")
+    parser.add_argument("--pairs", type=int, default=10000, help="clean pairs to add noise to")
     parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--threads", type=int, default=2)
     args = parser.parse_args()

@@ -117,12 +117,18 @@ func (c *classifier) trim(fault int, examples []example, evidence float64) []exa
 		}
 	}
 	slices.Sort(real)
-	tails := []float64{0.05, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9}
-	if fault == misaligned && evidence == 1 {
-		tails = tails[2:] // real noise may lack the most glaring cases
+	estimate := func(tails ...float64) float64 {
+		return min(max(mixedShare(real, noise[0], tails), mixedShare(real, noise[1], tails)), maxNoise*evidence)
 	}
-	c.noise[fault] = min(max(mixedShare(real, noise[0], tails), mixedShare(real, noise[1], tails)), maxNoise*evidence)
-	dropped := int(c.noise[fault] * float64(len(real)))
+	c.noise[fault] = estimate(0.05, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9)
+	suspect := c.noise[fault]
+	if fault == misaligned {
+		// Real misalignment may lack the most glaring cases, and a head that learns from some as if it were good
+		// plays it down. So more is dropped than is surely there.
+		c.noise[fault] = estimate(0.3, 0.5, 0.7, 0.8, 0.9)
+		suspect = max(c.noise[fault], estimate(0.85))
+	}
+	dropped := int(suspect * float64(len(real)))
 	return slices.DeleteFunc(examples, func(e example) bool {
 		return dropped > 0 && !e.trusted && head.odds(e.real[fault]) >= real[len(real)-dropped]
 	})
@@ -130,7 +136,7 @@ func (c *classifier) trim(fault int, examples []example, evidence float64) []exa
 
 // mixedShare estimates the share of a mixture that is distributed like a component. Above any cut it has at least
 // that share of what the component has there, so each cut gives a bound; the best is taken, given its error.
-// The mixture is sorted.
+// Tails are the shares of the component above the cuts. The mixture is sorted.
 func mixedShare(mixture, component, tails []float64) (share float64) {
 	if len(component) == 0 {
 		return 0

@@ -92,7 +92,7 @@ func learnNgrams(ctx context.Context, job Job, a alphabet, lines []string, order
 	}
 	n := &ngrams{a, make([]ngramFold, folds)}
 	for fold := range n.folds {
-		others := [][]int32{nil} // an empty sentence, so that there is one
+		others := [][]int32{{int32(lower)}} // a model needs some text
 		for i, sentence := range symbols {
 			if foldOf[i] != fold {
 				others = append(others, sentence)

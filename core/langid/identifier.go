@@ -52,6 +52,13 @@ func NewIdentifier(ctx context.Context, threads int, source, target Side) (*Iden
 	if err != nil {
 		return nil, err
 	}
+	for s := range sides {
+		for _, g := range others[s] {
+			if g.name == own[1-s].name && g.confidence < minConfidence && !newVocabulary(own[1-s].lines).covers(g) {
+				g.name = nameless // a language that the library lacks, and takes for the other side's
+			}
+		}
+	}
 	var rest []*group
 	for _, g := range slices.Concat(others[:]...) {
 		// A small group that the library is unsure of is mostly names and codes.

@@ -21,7 +21,7 @@ const (
 	minConfidence      = 0.8
 )
 
-func codeOf(n name) string { return cmp.Or(n.Iso6391(), n.Iso6393()) }
+func codeOf(n name) string { return cmp.Or(n.Iso6391(), n.Iso6393(), "und") }
 
 // known returns the name of a language code such as "de", "deu" or "de-AT", or nameless if the library lacks it.
 func known(code string) name {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -57,7 +58,7 @@ func (f Folder) Cost() (cost provenance.Cost) {
 	return cost
 }
 
-// Spend adds to the step's cost. The figures are not worth failing a step for, so it has no error.
+// Spend adds to the step's cost. The figures are not worth failing a step for, or waiting for the disk.
 func (f Folder) Spend(more provenance.Cost) {
 	cost := f.Cost()
 	cost.Seconds, cost.CPUSeconds = cost.Seconds+more.Seconds, cost.CPUSeconds+more.CPUSeconds
@@ -65,7 +66,8 @@ func (f Folder) Spend(more provenance.Cost) {
 	if more.Machine != nil {
 		cost.Machine = more.Machine
 	}
-	_ = WriteJSON(f.path(costFile), cost)
+	data, _ := json.Marshal(cost)
+	_ = os.WriteFile(f.path(costFile), data, 0o666)
 }
 
 // Work is a step in progress. Its holder must call Close.

@@ -17,6 +17,7 @@
 package smt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ import (
 	"path/filepath"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/tempfile"
 )
 
 // Languages holds the codes, such as "de", that choose the tokenisers.
@@ -54,7 +56,7 @@ func Train(ctx context.Context, out string, data Data, o Options, run Run) error
 	if o.Mix == Interpolate && len(data.Monolingual) > 0 && dev == nil {
 		return errors.New("interpolating language models needs a dev set")
 	}
-	work, err := os.MkdirTemp(run.TempDir, "tandem-smt-")
+	work, err := os.MkdirTemp(cmp.Or(run.TempDir, tempfile.Dir()), "tandem-smt-")
 	if err != nil {
 		return err
 	}

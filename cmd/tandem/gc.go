@@ -20,7 +20,7 @@ func gcCommand() *cobra.Command {
 	}
 	placeFlags(cmd, &options)
 	cmd.Flags().BoolVar(&collection.DryRun, "dry-run", false, "list what would be removed, and remove nothing")
-	cmd.Flags().StringArrayVar(&collection.Forget, "forget", nil, "give up the results of the experiment with this `ID`; may be repeated")
+	cmd.Flags().StringArrayVar(&collection.Forget, "forget", nil, "give up the results of the experiment or the run with this `ID`; may be repeated")
 	cmd.Flags().BoolVar(&collection.Untracked, "untracked", false, "also remove what was made by versions of Tandem that did not record what they used")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		nameRun(cmd, args, &options)

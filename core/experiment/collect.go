@@ -43,6 +43,9 @@ func Collect(ctx context.Context, options Options, collection store.Collection) 
 		}
 		out.WriteString("\n")
 	}
+	for _, run := range found.Resumable {
+		fmt.Fprintf(&out, "an unfinished run has checkpoints, which stay until --forget %s\n", run)
+	}
 	if len(found.Untracked) > 0 {
 		fmt.Fprintf(&out, "kept %s from an earlier Tandem, which did not record what it used; --untracked removes them\n", amount(found.Untracked))
 	}

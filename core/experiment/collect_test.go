@@ -2,11 +2,11 @@ package experiment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -22,9 +22,10 @@ func (l *lab) collect(path string, collection store.Collection) string {
 	return l.stdout.String()
 }
 
-// runAs runs a config under another name and in another folder, and returns the number of steps that the plugin ran.
-func (l *lab) runAs(name, out, config string, set ...string) int {
+// runAs runs a config with a shared store under a name and in a folder, and returns the number of steps that the plugin ran.
+func (l *lab) runAs(name, out string, set ...string) int {
 	l.Helper()
+	config := "store = 'shared'\n" + oneSystem
 	options := l.options(config, set...)
 	l.write(name, config)
 	options.Config, options.Out = l.path(name), l.path(out)
@@ -62,27 +63,35 @@ func TestCollectorRemovesOnlyWhatWasSuperseded(t *testing.T) {
 	l.contains(l.collect("out", store.Collection{}), "removed 0 steps")
 	l.equal(l.exists(checkpoint), true)
 	l.equal(l.run(oneSystem, "system.a.keep=1"), "")
-	l.contains(l.collect("out", store.Collection{}), "removed an unfinished step")
+	// Its own command could still resume it.
+	_, run, _ := strings.Cut(l.collect("out", store.Collection{}), "stay until --forget ")
+	l.equal(l.exists(checkpoint), true)
+	l.contains(l.collect("out", store.Collection{Forget: strings.Fields(run)[:1]}), "removed an unfinished step", "removed 1 steps")
+	l.equal(l.exists(checkpoint), false)
+
+	// No command resumes that of a config which has been edited since.
+	checkpoint = l.checkpoint(oneSystem + "keep = 3")
+	l.run(oneSystem + "keep = 1")
+	l.collect("out", store.Collection{})
 	l.equal(l.exists(checkpoint), false)
 }
 
 func TestCollectorKeepsEveryExperimentOfAStore(t *testing.T) {
 	l := newLab(t)
-	shared := "store = 'shared'\n" + oneSystem
 	runs := [][3]string{{"x.toml", "out", "1"}, {"y.toml", "out", "2"}, {"x.toml", "moved", "3"}, {"x.toml", "copy", "4"}}
 	for _, run := range runs {
 		if run[1] == "copy" {
 			l.equal(os.CopyFS(l.path("copy"), os.DirFS(l.path("out"))), nil)
 		}
-		l.equal(l.runAs(run[0], run[1], shared, "system.a.keep="+run[2]), 3)
+		l.equal(l.runAs(run[0], run[1], "system.a.keep="+run[2]), 3)
 	}
 	// One folder moves, or its disk is not mounted, and another run takes its path.
 	l.equal(os.Rename(l.path("moved"), l.path("elsewhere")), nil)
 	l.contains(l.collect("out", store.Collection{}), "removed 0 steps", "the folder is not there now")
-	l.runAs("x.toml", "moved", shared, "system.a.keep=1")
+	l.runAs("x.toml", "moved", "system.a.keep=1")
 	l.contains(l.collect("shared", store.Collection{}), "removed 0 steps")
 	for _, run := range runs {
-		l.equal(l.runAs("z.toml", "check", shared, "system.a.keep="+run[2]), 0)
+		l.equal(l.runAs("z.toml", "check", "system.a.keep="+run[2]), 0)
 	}
 
 	st, _ := store.Open(l.path("shared"))
@@ -92,7 +101,7 @@ func TestCollectorKeepsEveryExperimentOfAStore(t *testing.T) {
 			l.contains(l.collect("shared", store.Collection{Forget: []string{e.ID}}), "removed 3 steps")
 		}
 	}
-	l.equal(l.runAs("y.toml", "out", shared, "system.a.keep=2"), 3)
+	l.equal(l.runAs("y.toml", "out", "system.a.keep=2"), 3)
 	l.contains(fmt.Sprint(Collect(t.Context(), Options{Config: l.path("shared")}, store.Collection{Forget: []string{".."}})), "no experiment")
 }
 
@@ -125,7 +134,7 @@ func TestCollectorBesideLiveRuns(t *testing.T) {
 	defer stop()
 	collector.Go(func() {
 		for ctx.Err() == nil {
-			if err := Collect(ctx, Options{Config: l.path("out"), Stdout: io.Discard}, store.Collection{}); err != nil && ctx.Err() == nil && !errors.Is(err, os.ErrNotExist) {
+			if err := Collect(ctx, Options{Config: l.path("out"), Stdout: io.Discard}, store.Collection{}); err != nil && ctx.Err() == nil {
 				t.Error(err)
 			}
 		}

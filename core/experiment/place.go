@@ -62,7 +62,7 @@ func (e *experiment) enter(ctx context.Context) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	entry := store.Experiment{Config: absolute(e.Config), Out: absolute(e.Out)}
+	entry := store.Experiment{Config: absolute(e.Config), Out: absolute(e.Out), Settings: e.Set}
 	fromOut, _ := filepath.Rel(entry.Out, entry.Config)
 	identity := []any{string(folder), cmp.Or(fromOut, entry.Config)}
 	if filepath.IsAbs(e.storePath()) { // a copy of the folder has the same file, and shares the store
@@ -88,11 +88,12 @@ type place struct {
 func find(options Options) (*place, error) {
 	p := &place{out: options.Out}
 	var configured string
-	if info, err := os.Stat(options.Config); err == nil && info.IsDir() {
+	switch info, err := os.Stat(options.Config); {
+	case err == nil && info.IsDir():
 		p.out = options.Config
-	} else if err != nil && options.Config != "" && options.Config != corpus.Stdin {
+	case err != nil && options.Config != "" && options.Config != corpus.Stdin:
 		return nil, fmt.Errorf("%w: %w", ErrNoRun, err)
-	} else if options.Config != "" {
+	case options.Config != "":
 		p.config, p.out = options.Config, cmp.Or(p.out, defaultOut(options.Config))
 		if options.Config != corpus.Stdin { // it can be read only once
 			cfg, err := config.Load(options.Config, options.Set)
@@ -101,7 +102,7 @@ func find(options Options) (*place, error) {
 			}
 			configured = cfg.Store
 		}
-	} else if p.out == "" && options.Store == "" {
+	case p.out == "" && options.Store == "":
 		if p.out, err = onlyRun(); err != nil {
 			return nil, err
 		}

@@ -51,7 +51,7 @@ func Inspect(ctx context.Context, options Options) (*Status, error) {
 		options.Store, options.DryRun = p.store.Root(), true
 		s.Steps, err = plannedSteps(ctx, options)
 	case p.record == nil:
-		err = fmt.Errorf("%s records no run: %w", cmp.Or(p.out, "."), ErrNoRun)
+		err = fmt.Errorf("%s has no %s, so its steps are known only from its config: %w", cmp.Or(p.out, "."), provenance.File, ErrNoRun)
 	case !p.store.Exists():
 		err = fmt.Errorf("the store of %s, %s, is not there; --store names its new place", p.out, p.store.Root())
 	default:

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -119,7 +118,7 @@ func (s *scheduler) offer(ctx context.Context, steps []*plan.Step) {
 	for _, step := range steps {
 		uses = append(uses, store.Use{Key: s.state.Key(step), Step: step.Index})
 	}
-	_, err := s.Options.Run.Keep(ctx, uses...)
+	_, err := s.Run.Keep(ctx, uses...)
 	if err != nil && ctx.Err() != nil {
 		return
 	}
@@ -179,7 +178,7 @@ func (s *scheduler) end(ctx context.Context, j *job) {
 
 // boundCheckpoints keeps a sweep whose variants all fail from filling the disk.
 func (s *scheduler) boundCheckpoints(j *job) {
-	if left, _ := os.ReadDir(s.Store.Folder(j.key).Scratch()); len(left) == 0 {
+	if !s.Store.Folder(j.key).HasCheckpoints() {
 		return
 	}
 	j.seconds = s.Store.Folder(j.key).Cost().Seconds

@@ -63,7 +63,8 @@ func (c *Cluster) Run(ctx context.Context, s Submission) (err error) {
 	earlier, err := j.description()
 	if err != nil {
 		return err
-	} else if earlier != nil {
+	}
+	if earlier != nil {
 		j.described.Name = earlier.Name
 		j.monitor.Log.Debug("taking up its job", "name", earlier.Name)
 	} else {

@@ -27,7 +27,7 @@ func (s *Store) reserve() {
 // Collection says what [Store.Collect] may remove.
 type Collection struct {
 	DryRun bool
-	// Forget lists the IDs of experiments whose results are no longer wanted.
+	// Forget lists the IDs of experiments, or of single runs, whose results are no longer wanted.
 	Forget []string
 	// Untracked includes what runs that kept no list of their keys have made.
 	Untracked bool
@@ -46,6 +46,7 @@ type Entry struct {
 // Collected is what [Store.Collect] found.
 type Collected struct {
 	Experiments              []Experiment // those that remain
+	Resumable                []RunID      // their runs that have stopped, and have checkpoints
 	Removed, Kept, Untracked []Entry
 }
 
@@ -83,38 +84,50 @@ func (s *Store) Collect(ctx context.Context, c Collection) (found Collected, err
 	return found, err
 }
 
-// survey sorts the store's folders.
-func (s *Store) survey(c Collection) (found Collected, err error) {
+// wanted returns the keys of the runs that are not to be forgotten, and lists what remains in found.
+func (s *Store) wanted(forget []string, found *Collected) (map[string]bool, error) {
 	experiments, err := s.Experiments()
 	if err != nil {
-		return found, err
+		return nil, err
 	}
-	for _, id := range c.Forget {
-		if !slices.ContainsFunc(experiments, func(e Experiment) bool { return e.ID == id }) {
-			return found, fmt.Errorf("the store has no experiment %q", id)
-		}
-	}
-	used := map[string]bool{}
+	used, known := map[string]bool{}, map[string]bool{}
 	for _, e := range experiments {
 		runs, err := s.Runs(e.ID)
 		if err != nil {
-			return found, err
-		} else if slices.Contains(c.Forget, e.ID) {
-			if slices.ContainsFunc(runs, s.Live) {
-				return found, fmt.Errorf("experiment %s is running", e.ID)
-			}
-			continue
+			return nil, err
+		} else if known[e.ID] = true; !slices.Contains(forget, e.ID) {
+			found.Experiments = append(found.Experiments, e)
 		}
-		found.Experiments = append(found.Experiments, e)
 		for _, run := range runs {
+			known[string(run)] = true
+			live := s.Live(run)
+			if forgotten := slices.Contains(forget, e.ID) || slices.Contains(forget, string(run)); forgotten && live {
+				return nil, fmt.Errorf("experiment %s is running", e.ID)
+			} else if forgotten {
+				continue
+			} else if !live && s.resumable(run) {
+				found.Resumable = append(found.Resumable, run)
+			}
 			uses, err := s.Uses(run)
 			if err != nil {
-				return found, err
+				return nil, err
 			}
 			for _, use := range uses {
 				used[use.Key] = true
 			}
 		}
+	}
+	if i := slices.IndexFunc(forget, func(id string) bool { return !known[id] }); i >= 0 {
+		return nil, fmt.Errorf("the store has no experiment or run %q", forget[i])
+	}
+	return used, nil
+}
+
+// survey sorts the store's folders.
+func (s *Store) survey(c Collection) (found Collected, _ error) {
+	used, err := s.wanted(c.Forget, &found)
+	if err != nil {
+		return found, err
 	}
 	for _, dir := range []string{workDir, stepsDir} { // jobs first, since they keep results
 		keys, err := list(filepath.Join(s.dir, dir))
@@ -145,15 +158,17 @@ func (s *Store) survey(c Collection) (found Collected, err error) {
 	return found, nil
 }
 
-// discard moves experiments and entries to the trash.
-func (s *Store) discard(experiments []string, entries []Entry) error {
+// discard moves what is to be forgotten, and entries, to the trash.
+func (s *Store) discard(forget []string, entries []Entry) error {
 	if err := os.MkdirAll(filepath.Join(s.dir, trashDir), 0o777); err != nil {
 		return err
 	}
 	trash := func() string { return filepath.Join(s.dir, trashDir, rand.Text()) }
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(experiments))) {
-		if err := os.Rename(filepath.Join(s.dir, experimentsDir, id), trash()); err != nil {
-			return err
+	for _, id := range forget {
+		for _, path := range []string{filepath.Join(s.dir, experimentsDir, id), s.runFile(RunID(id), keysExtension)} { // it is one of the two
+			if err := os.Rename(path, trash()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
 		}
 	}
 	for i, entry := range entries {

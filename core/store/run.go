@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,6 +38,8 @@ type Experiment struct {
 	ID     string `json:"-"`
 	Config string `json:"config"` // absolute paths, as last seen
 	Out    string `json:"out"`
+	// Settings are the overrides of the run that is entering.
+	Settings []string `json:"-"`
 }
 
 // Use is a key that a run needs.
@@ -45,7 +48,7 @@ type Use struct {
 	Step int // its position in the plan; -1 for an input or a program
 }
 
-// RunID names a run in a store: "EXPERIMENT/RUN".
+// RunID names a run in a store: "EXPERIMENT/RUN.SETTINGS".
 type RunID string
 
 func (id RunID) lock() string { return "run-" + filepath.Base(string(id)) }
@@ -66,7 +69,8 @@ type Run struct {
 
 // Enter starts a run of an experiment. Its holder must call Close.
 func (s *Store) Enter(ctx context.Context, e Experiment) (_ *Run, err error) {
-	r := &Run{ID: RunID(e.ID + "/" + time.Now().UTC().Format("20060102T150405-") + rand.Text()[:8]), store: s, kept: map[Use]bool{}}
+	name := time.Now().UTC().Format("20060102T150405-") + rand.Text()[:8] + "." + Hash(e.Settings)[:8]
+	r := &Run{ID: RunID(e.ID + "/" + name), store: s, kept: map[Use]bool{}}
 	if r.lock, err = s.lock(ctx, r.ID.lock()); err != nil {
 		return nil, err
 	}
@@ -137,11 +141,20 @@ func (r *Run) Keep(ctx context.Context, uses ...Use) (added bool, err error) {
 }
 
 // Complete says that every step is done, so that the experiment no longer needs what only its earlier runs used.
+// A run with other settings stays while it has checkpoints, since its own command can still resume from them.
 func (r *Run) Complete() {
 	for _, run := range r.ended {
+		if filepath.Ext(string(run)) != filepath.Ext(string(r.ID)) && r.store.resumable(run) {
+			continue
+		}
 		os.Remove(r.store.runFile(run, stopExtension))
 		os.Remove(r.store.runFile(run, keysExtension))
 	}
+}
+
+func (s *Store) resumable(id RunID) bool {
+	uses, err := s.Uses(id)
+	return err != nil || slices.ContainsFunc(uses, func(use Use) bool { return s.Folder(use.Key).HasCheckpoints() })
 }
 
 // Stopped reports whether [Store.Stop] has asked the run to end. It is safe for concurrent use.

@@ -43,6 +43,12 @@ func (f Folder) Temp() string { return f.path("tmp") }
 // Scratch returns the path of the folder for the step's checkpoints.
 func (f Folder) Scratch() string { return filepath.Join(f.path(outDir), protocol.ScratchDir) }
 
+// HasCheckpoints reports whether the scratch folder holds anything.
+func (f Folder) HasCheckpoints() bool {
+	names, _ := list(f.Scratch())
+	return len(names) > 0
+}
+
 // Begun reports whether the step has been tried.
 func (f Folder) Begun() bool { return exists(f.Log()) }
 

@@ -34,7 +34,7 @@ func serveBuiltinCommand() *cobra.Command {
 
 func pluginCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "plugin", Short: "List, write and check plugins"}
-	cmd.AddCommand(pluginListCommand())
+	cmd.AddCommand(pluginListCommand(), pluginNewCommand(), pluginCheckCommand())
 	return cmd
 }
 

@@ -60,12 +60,8 @@ func (c *openComponent) task(cmd *cobra.Command, job pluginJob) (none protocol.T
 		request.Referents[protocol.Test] = protocol.Referent{Languages: test.Languages}
 	}
 	for _, option := range c.Options {
-		values, isList := request.Options[option.Key].([]any)
-		if !isList {
-			values = []any{request.Options[option.Key]}
-		}
-		for i, name := range option.Inputs(request.Options[option.Key]) {
-			if inputs[name], request.Referents[name], err = c.reference(option.Type, values[i].(string), job); err != nil {
+		for name, path := range option.References(request.Options[option.Key]) {
+			if inputs[name], request.Referents[name], err = c.reference(option.Type, path, job); err != nil {
 				return none, fmt.Errorf("%s: %w", option.Key, err)
 			}
 		}

@@ -1,6 +1,9 @@
 package protocol
 
-import "unsafe"
+import (
+	"iter"
+	"unsafe"
+)
 
 // Chunk is a part of a training batch: whole sentences, with a row for each target token, the end of the
 // sentence included. Logarithms are natural. A slice that [Needs] does not ask for is nil. The slices lie in
@@ -28,6 +31,20 @@ type Chunk struct {
 	// and Entropy. They are nil if there are Logits. The engine multiplies a row's derivatives by the
 	// loss's weight and the sentence's, and divides them by the number of tokens in the batch.
 	DLogProb, DEntropy []float32
+}
+
+// Sentences yields the first row of each sentence, and the row after its last.
+func (c *Chunk) Sentences() iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for start, end := 0, 1; end <= c.Rows; end++ {
+			if end < c.Rows && c.Position[end] > 0 {
+				continue
+			} else if !yield(start, end) {
+				return
+			}
+			start = end
+		}
+	}
 }
 
 // MaxChunkBytes bounds the memory of a chunk.

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -65,6 +66,21 @@ func (o Option) Inputs(value any) (names []string) {
 		names = append(names, Item(o.Key, i))
 	}
 	return names
+}
+
+// References yields each of [Option.Inputs] with the name or the path that it stands for.
+func (o Option) References(value any) iter.Seq2[string, string] {
+	return func(yield func(input, name string) bool) {
+		items, isList := value.([]any)
+		if !isList {
+			items = []any{value}
+		}
+		for i, input := range o.Inputs(value) {
+			if !yield(input, fmt.Sprint(items[i])) {
+				return
+			}
+		}
+	}
 }
 
 // OptionError is a fault in a config that lies with one key of a component, or with the whole if Key is empty.

@@ -138,6 +138,9 @@ type Step struct {
 	Resources Resources
 }
 
+// WholeCorpus is the operation of a filter whose verdict on a pair may depend on the other pairs.
+const WholeCorpus = "filter-corpus"
+
 // Resources is what a step asks of the machine. It never changes a result.
 type Resources struct {
 	Threads int   // the most that the step can keep busy; 0 means any number

@@ -50,6 +50,11 @@ func NewFilter(name, help string, defaults any) Component {
 	c.plan = planOneStep("filter")
 	switch defaults.(type) {
 	case CorpusFilter:
+		c.plan = func(filter any, request protocol.PlanRequest) (protocol.Plan, error) {
+			plan, err := planOneStep("filter")(filter, request)
+			plan.Steps[0].Operation = protocol.WholeCorpus
+			return plan, err
+		}
 		c.run = func(ctx context.Context, filter any, job *Job) error {
 			return filter.(CorpusFilter).JudgeCorpus(ctx, job, job.Path(protocol.ScoresFile))
 		}

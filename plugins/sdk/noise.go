@@ -1,8 +1,12 @@
 package sdk
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"strings"
 
 	"github.com/tandem-mt/tandem/core/protocol"
 )
@@ -18,6 +22,38 @@ type Noise interface {
 type NoisyCorpus struct {
 	Source, Target string
 	Labels         string // "clean", or the kind of noise
+}
+
+// Extend writes the pairs of a clean corpus, and after them those that noisy makes of each, under a label.
+func (c NoisyCorpus) Extend(clean Input, label string, noisy func(clean Pair) []Pair) (err error) {
+	var writers [3]*bufio.Writer
+	for i, path := range []string{c.Source, c.Target, c.Labels} {
+		file, failure := os.Create(path)
+		if failure != nil {
+			return failure
+		}
+		writers[i] = bufio.NewWriter(file)
+		defer func() { err = errors.Join(err, writers[i].Flush(), file.Close()) }()
+	}
+	pass := func(label string, derive func(Pair) []Pair) error {
+		for pairs, err := range Pairs(clean) {
+			if err != nil {
+				return err
+			}
+			for _, pair := range pairs {
+				for _, made := range derive(pair) {
+					for i, line := range [...]string{made.Source, made.Target, label} {
+						fmt.Fprintln(writers[i], strings.ReplaceAll(line, "\n", " "))
+					}
+				}
+			}
+		}
+		return nil
+	}
+	if err := pass("clean", func(pair Pair) []Pair { return []Pair{pair} }); err != nil {
+		return err
+	}
+	return pass(label, noisy)
 }
 
 // NewNoise declares a kind of noise, which a config chooses with noise.kind.

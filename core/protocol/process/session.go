@@ -19,6 +19,7 @@ type LossSession struct {
 	computer      protocol.Computer
 	memory        rpc.Memory
 	process       *Process // nil for a loss in this process
+	open          func(state []byte) error
 	cancel        context.CancelFunc
 	chunk         *protocol.Chunk
 }
@@ -30,8 +31,7 @@ func StartLoss(ctx context.Context, program protocol.Program, local protocol.Los
 	if err != nil {
 		return nil, err
 	}
-	s := &LossSession{kind: request.Component, culprit: "it", needs: request.Needs, vocabulary: len(request.Vocabulary), memory: rpc.Memory{File: file}}
-	ctx, s.cancel = context.WithCancel(ctx)
+	s := &LossSession{kind: request.Component, culprit: "it", needs: request.Needs, vocabulary: len(request.Vocabulary), memory: rpc.Memory{File: file}, cancel: func() {}}
 	service := local
 	if len(program.Command) > 0 {
 		s.culprit = "plugin " + program.Name
@@ -44,7 +44,14 @@ func StartLoss(ctx context.Context, program protocol.Program, local protocol.Los
 		service = s.process
 	}
 	if err == nil {
-		s.computer, err = service.OpenLoss(ctx, request)
+		s.open = func(state []byte) (err error) {
+			var call context.Context
+			call, s.cancel = context.WithCancel(ctx)
+			request.State = state
+			s.computer, err = service.OpenLoss(call, request)
+			return err
+		}
+		err = s.open(request.State)
 	}
 	if err != nil {
 		s.Close()
@@ -128,6 +135,12 @@ func firstNotFinite(values []float32) int {
 func (s *LossSession) State(ctx context.Context) ([]byte, error) {
 	state, err := s.computer.State(ctx)
 	return state, s.blame(err)
+}
+
+// Restart begins anew from a state, in the same process.
+func (s *LossSession) Restart(state []byte) error {
+	s.cancel()
+	return s.blame(s.open(state))
 }
 
 // Close ends the loss's process, and frees the memory of the chunks.

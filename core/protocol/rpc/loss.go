@@ -47,11 +47,10 @@ func (s server) Loss(stream pb.Plugin_LossServer) error {
 	if start == nil || !hasLosses {
 		return errors.New("the first message of Loss must start a loss of this plugin")
 	}
-	memory, err := inheritedMemory()
+	memory, err := s.memory()
 	if err != nil {
 		return err
 	}
-	defer memory.Close()
 	send := serialize(stream.Send)
 	needs, vocabulary := decodeNeeds(start.Needs), len(start.Vocabulary)
 	computer, err := losses.OpenLoss(ctx, protocol.LossRequest{Component: start.Component, Languages: decodeLanguages(start.Languages),

@@ -2,6 +2,7 @@
 package rpc
 
 //go:generate protoc -I. --go_out=internal/pb --go_opt=paths=source_relative --go-grpc_out=internal/pb --go-grpc_opt=paths=source_relative plugin.proto
+//go:generate go test -run TestPythonDescriptor . -update
 
 import (
 	"context"
@@ -86,7 +87,7 @@ type registrar struct {
 }
 
 func (r registrar) GRPCServer(_ *plugin.GRPCBroker, s *grpc.Server) error {
-	pb.RegisterPluginServer(s, server{service: r.service})
+	pb.RegisterPluginServer(s, server{service: r.service, memory: sync.OnceValues(inheritedMemory)})
 	return nil
 }
 

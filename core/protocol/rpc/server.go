@@ -15,6 +15,7 @@ import (
 type server struct {
 	pb.UnimplementedPluginServer
 	service protocol.Service
+	memory  func() (*Memory, error) // of a process that serves one loss at a time
 }
 
 func (s server) Describe(ctx context.Context, _ *pb.DescribeRequest) (*pb.DescribeResponse, error) {

@@ -47,7 +47,7 @@ func NewMetric(name, help string, defaults Metric) Component {
 
 func planScore(metric any, request protocol.PlanRequest) (protocol.Plan, error) {
 	if _, reads := metric.(TrainingMetric); !reads {
-		request.Inputs = slices.DeleteFunc(request.Inputs, func(name string) bool { return name == Train || name == protocol.BaselineTrain })
+		request.Inputs = slices.DeleteFunc(slices.Clone(request.Inputs), func(name string) bool { return name == Train || name == protocol.BaselineTrain })
 	} else if !slices.Contains(request.Inputs, Train) {
 		return protocol.Plan{}, &OptionError{Reason: request.Component + " needs the training corpus, and a system has no train; give it one, or metrics of its own"}
 	}

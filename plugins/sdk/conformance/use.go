@@ -41,7 +41,8 @@ func hostInputs(kind protocol.Kind) []string {
 	}[kind]
 }
 
-// prepare plans the component. A made-up corpus is offered in each pair of languages until one is accepted.
+// prepare plans the component. A made-up corpus is offered in each pair of languages until one is accepted,
+// and an input that is refused is left out.
 func (u *use) prepare() (err error) {
 	given := protocol.Values{}
 	if u.Suite.Options != nil {
@@ -52,12 +53,18 @@ func (u *use) prepare() (err error) {
 		maps.Copy(given, values)
 	}
 	offers := []protocol.Languages{languages(), {Source: "de", Target: "fr"}, {Source: "fr", Target: "en"}}
+	inputs := hostInputs(u.Kind)
 	for {
 		if err = u.link(given, offers[0]); err == nil {
+			u.request.Inputs = inputs
 			u.plan, err = u.ask()
 		}
 		var blamed protocol.Option
 		if fault, ok := errors.AsType[*protocol.OptionError](err); ok {
+			if i := slices.Index(inputs, fault.Key); i >= 0 { // an engine that does not train
+				inputs = slices.Delete(inputs, i, i+1)
+				continue
+			}
 			blamed, _ = u.Option(fault.Key)
 		}
 		if blamed.Type == protocol.System && u.Kind == protocol.Loss && given[blamed.Key] == nil {
@@ -97,7 +104,7 @@ func (u *use) link(given protocol.Values, offered protocol.Languages) (err error
 	}
 	u.linked = map[string]protocol.Input{}
 	u.request = protocol.PlanRequest{Kind: u.Kind, Component: u.Name, Languages: u.direction(), Given: slices.Sorted(maps.Keys(given)),
-		Inputs: hostInputs(u.Kind), Referents: map[string]protocol.Referent{}}
+		Referents: map[string]protocol.Referent{}}
 	if u.Kind == protocol.Metric {
 		u.request.Referents[protocol.Test] = protocol.Referent{Languages: languages()}
 	}

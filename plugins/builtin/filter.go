@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tandem-mt/tandem/core/corpus"
-	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/filter"
 	"github.com/tandem-mt/tandem/plugins/sdk"
 )
@@ -72,8 +71,8 @@ func ruleOf[K filter.Kind](name, help string, defaults K) sdk.Component {
 }
 
 func (f ruleFilter[K]) Check() error {
-	if kind, ok := any(f.Kind).(interface{ Validate() error }); ok {
-		return kind.Validate()
+	if kind, ok := any(f.Kind).(interface{ Validate() error }); ok && kind.Validate() != nil {
+		return &sdk.OptionError{Reason: kind.Validate().Error()}
 	}
 	return nil
 }
@@ -110,10 +109,9 @@ type testOverlapFilter struct {
 	Tests []sdk.Corpus `toml:"tests" required:"true" help:"the test sets"`
 }
 
-func (f testOverlapFilter) JudgeCorpus(ctx context.Context, job *sdk.Job, scores string) error {
+func (testOverlapFilter) JudgeCorpus(ctx context.Context, job *sdk.Job, scores string) error {
 	var files []string
-	for i := range f.Tests {
-		in := job.Inputs[protocol.Item("tests", i)]
+	for _, in := range job.List("tests") {
 		files = append(append(files, in.Source, in.Target), in.References...)
 	}
 	return scorePairs(ctx, filter.TestOverlap{Files: slices.DeleteFunc(files, func(path string) bool { return path == "" })}, job, scores)

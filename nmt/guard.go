@@ -58,6 +58,7 @@ func copyUnits(line string, open bool) iter.Seq[string] {
 // overlap counts the words of a translation.
 type overlap struct {
 	words  int
+	size   int // their bytes
 	kept   int // different ones that are source words
 	copied int // those of them that are not allowed
 }
@@ -86,7 +87,7 @@ func (c copyCheck) allow(translation string) {
 func (c copyCheck) measure(translation string, open bool) (o overlap) {
 	seen := map[string]bool{}
 	for word := range copyUnits(translation, open) {
-		o.words++
+		o.words, o.size = o.words+1, o.size+len(word)
 		if allowed, inSource := c[word]; inSource && !seen[word] {
 			if seen[word], o.kept = true, o.kept+1; !allowed {
 				o.copied++
@@ -100,10 +101,11 @@ func (o overlap) reaches(least int, share float64) bool {
 	return o.copied >= least && float64(o.copied) >= share*float64(o.words)
 }
 
-// isCopy reports whether a translation copies much of the source, or all of a short one.
+// isCopy reports whether a translation copies much of the source, or all of a short one that is
+// mostly letters, as a code or a row of a table is not.
 func (c copyCheck) isCopy(translation string) bool {
 	o := c.measure(translation, false)
-	return o.reaches(leastCopied, copiedShare) || o.kept == len(c) && o.kept == o.words && o.reaches(1, copiedShare)
+	return o.reaches(leastCopied, copiedShare) || o.kept == len(c) && o.kept == o.words && 2*o.size > len(translation) && o.reaches(1, copiedShare)
 }
 
 // suspect is a part whose beam may have found a copy.

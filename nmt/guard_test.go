@@ -26,6 +26,7 @@ func TestWhatCountsAsACopy(t *testing.T) {
 		{"Danke, Tom!", "Thanks, Tom!", "Danke, Tom!", true},
 		{"Cytochrom P450:", "Cytochrome:", "Cytochrome P450:", false},
 		{"Siehe http://www.emea.europa.eu", "See http://www.emea.europa.eu", "Cf. http://www.emea.europa.eu", false},
+		{"EU/2/00/022", "(2/00/022", "EU/2/00/022", false},
 		{"12,5 % (3/24)", "twelve", "12,5 % (3/24)", false},
 		{"Merck Sharp & Dohme Ltd", "Merck Sharp & Dohme Ltd", "Merck Sharp & Dohme Ltd", false},
 		{"Han har en stor bil og et hus", "Han har en stor bil och ett hus", "Han har en stor bil og ett hus", false},

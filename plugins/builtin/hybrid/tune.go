@@ -30,7 +30,7 @@ type TuneOptions struct {
 func DefaultTuneOptions() TuneOptions { return TuneOptions{Iterations: 4, Sentences: 2000} }
 
 // DefaultWeights returns the weights of a model that has not been tuned.
-func DefaultWeights() nmt.PathFeatures { return gridPoint(10, 12) }
+func DefaultWeights() nmt.PathFeatures { return gridPoint(10, 10) }
 
 // The grid has phrase-based weights from 1/8 to 1,024, and length weights from -2 to 8.
 const gridRows, gridCols = 27, 41
@@ -119,7 +119,8 @@ func (u Tuning) sample() (sources, references []string, err error) {
 }
 
 // optimise returns the point of the grid around which the pools' best translations have the highest BLEU.
-// Of equals it takes the nearest to the default weights.
+// Leaving the default weights must earn more than chance would: the phrase-based model was often tuned on
+// the same lines, and looks better on them than it is.
 func optimise(pools [][]candidate, bleu *eval.BLEU) (best nmt.PathFeatures) {
 	var scores [gridRows][gridCols]float64
 	for row := range gridRows {
@@ -132,7 +133,8 @@ func optimise(pools [][]candidate, bleu *eval.BLEU) (best nmt.PathFeatures) {
 			scores[row][col] = bleu.Score(total[:])
 		}
 	}
-	const reach, pull = 2, 1e-6
+	const reach, lengthShare = 2, 0.01
+	pull := 2 / math.Sqrt(float64(len(pools))) // in BLEU, for each doubling of the phrase-based weight
 	highest, usual := math.Inf(-1), DefaultWeights()
 	for row := range gridRows {
 		for col := range gridCols {
@@ -144,7 +146,7 @@ func optimise(pools [][]candidate, bleu *eval.BLEU) (best nmt.PathFeatures) {
 				}
 			}
 			w := gridPoint(row, col)
-			if score := sum/mass - pull*math.Hypot(math.Log2(w.Lattice/usual.Lattice), w.Length-usual.Length); score > highest {
+			if score := sum/mass - pull*math.Hypot(math.Log2(w.Lattice/usual.Lattice), lengthShare*(w.Length-usual.Length)); score > highest {
 				best, highest = w, score
 			}
 		}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,7 +22,7 @@ type pluginJob struct {
 	// Options holds those that the command's own flags set, to which --set adds. A corpus is given by its
 	// prefix, and a system by its model folder.
 	Options protocol.Values
-	// Inputs holds plain files by the protocol's names: see [openComponent.plain].
+	// Inputs holds plain files by the protocol's names.
 	Inputs  map[string]protocol.Input
 	Threads int
 	// Corpus, if not nil, readies the corpus that an option names.
@@ -100,40 +98,7 @@ func (c *openComponent) reference(t protocol.Type, path string, job pluginJob) (
 		}
 		return in, protocol.Referent{}, err
 	}
-	files, err := corpus.FindParallel(path, languages.Source, languages.Target)
-	if found, _ := corpus.Languages(path); err != nil && len(found) == 2 {
-		languages = protocol.Languages{Source: found[0], Target: found[1]}
-		files, err = corpus.FindParallel(path, found[0], found[1])
-	}
-	if err == nil {
-		in, err = c.plain(files, languages)
-	}
-	return in, protocol.Referent{Languages: languages}, err
-}
-
-// plain checks a corpus as users save it, and returns a copy as plugins get it, which lasts until close.
-func (c *openComponent) plain(files corpus.Parallel, languages protocol.Languages) (protocol.Input, error) {
-	dir, err := c.newDir()
-	if err != nil {
-		return protocol.Input{}, err
-	}
-	in := protocol.Input{Source: filepath.Join(dir, "source"), Target: filepath.Join(dir, "target"), Languages: languages}
-	source, sourceErr := os.Create(in.Source)
-	defer source.Close()
-	target, targetErr := os.Create(in.Target)
-	defer target.Close()
-	if err := cmp.Or(sourceErr, targetErr); err != nil {
-		return in, err
-	}
-	sources, targets := bufio.NewWriterSize(source, 1<<16), bufio.NewWriterSize(target, 1<<16)
-	for pair, err := range files.Pairs() {
-		if err != nil {
-			return in, err
-		}
-		_, _ = sources.Write(append(append(sources.AvailableBuffer(), pair.Source...), '\n')) // Flush reports errors
-		_, _ = targets.Write(append(append(targets.AvailableBuffer(), pair.Target...), '\n'))
-	}
-	return in, cmp.Or(sources.Flush(), targets.Flush())
+	return in, protocol.Referent{}, fmt.Errorf("this command cannot supply a %s", t)
 }
 
 // writeLines saves a text for the plugin, until close.

@@ -83,7 +83,7 @@ func judge(ctx context.Context, filter any, job *Job) (err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 
-	out := bufio.NewWriterSize(file, 1<<16)
+	out := bufio.NewWriterSize(file, blockSize)
 	_, _ = out.WriteString("score\treason\n") // Flush reports errors
 	var done int64
 	for pairs, err := range Pairs(in) {

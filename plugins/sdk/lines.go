@@ -2,6 +2,9 @@ package sdk
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
+	"io"
 	"iter"
 	"math"
 	"os"
@@ -9,6 +12,8 @@ import (
 
 // batchLines is large enough for an engine to sort a batch by length and keep its threads busy.
 const batchLines = 1024
+
+const blockSize = 1 << 16
 
 // batches yields the lines of a file from the host, which is plain text.
 func batches(path string) iter.Seq2[[]string, error] {
@@ -20,18 +25,23 @@ func batches(path string) iter.Seq2[[]string, error] {
 		}
 		defer file.Close()
 		scanner := bufio.NewScanner(file)
-		scanner.Buffer(nil, math.MaxInt)
-		var batch []string
-		for scanner.Scan() {
-			if batch = append(batch, scanner.Text()); len(batch) == batchLines {
-				if !yield(batch, nil) {
-					return
+		scanner.Buffer(make([]byte, blockSize), math.MaxInt)
+		var text []byte // a batch's lines share one string
+		var ends []int
+		for more := true; more; text, ends = text[:0], ends[:0] {
+			for more && len(ends) < batchLines {
+				if more = scanner.Scan(); more {
+					text = append(text, scanner.Bytes()...)
+					ends = append(ends, len(text))
 				}
-				batch = nil
 			}
-		}
-		if len(batch) > 0 || scanner.Err() != nil {
-			yield(batch, scanner.Err())
+			batch, whole, start := make([]string, len(ends)), string(text), 0
+			for i, end := range ends {
+				batch[i], start = whole[start:end], end
+			}
+			if (len(batch) > 0 || scanner.Err() != nil) && !yield(batch, scanner.Err()) {
+				return
+			}
 		}
 	}
 }
@@ -48,12 +58,23 @@ func ReadLines(path string) ([]string, error) {
 	return lines, nil
 }
 
-func countLines(path string) (n int64, err error) {
-	for batch, err := range batches(path) {
-		if err != nil {
-			return 0, err
+func countLines(path string) (n int64, _ error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	block, last := make([]byte, blockSize), byte('\n')
+	for err == nil {
+		var size int
+		if size, err = file.Read(block); size > 0 {
+			n, last = n+int64(bytes.Count(block[:size], []byte("\n"))), block[size-1]
 		}
-		n += int64(len(batch))
+	}
+	if !errors.Is(err, io.EOF) {
+		return 0, err
+	} else if last != '\n' {
+		n++
 	}
 	return n, nil
 }

@@ -71,7 +71,7 @@ func (g group) usage() (u usage, _ error) {
 		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
 		for _, path := range threads {
 			if stat := readStat(path); stat != nil {
-				u.runnable = u.runnable || strings.Contains("RDt", stat[stateField])
+				u.runnable = u.runnable || strings.ContainsAny(stat[stateField], "RDt")
 				u.stopped = u.stopped || stat[stateField] == "T"
 			}
 		}

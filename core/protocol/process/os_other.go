@@ -32,7 +32,7 @@ func (g group) usage() (u usage, _ error) {
 		if _, err := fmt.Sscanf(line, "%d %d %s %f:%f", &pid, &parent, &state, &minutes, &seconds); err == nil {
 			children[parent] = append(children[parent], pid)
 			usages[pid] = usage{cpu: time.Duration((60*minutes + seconds) * float64(time.Second)),
-				runnable: strings.Contains("RUD", state[:1]), stopped: state[0] == 'T'}
+				runnable: strings.ContainsAny(state[:1], "RUD"), stopped: state[0] == 'T'}
 		}
 	}
 	if _, found := usages[int(g)]; !found {

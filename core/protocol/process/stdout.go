@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -65,7 +66,7 @@ func (s *stdout) watch(reader io.Reader, output io.Writer, kill func(error)) {
 		text := bytes.ReplaceAll(buffer[:n], []byte{marker}, nil)
 		marked := len(text) < n
 		if before, after, found := bytes.Cut(text, []byte(rpc.QuietLine)); found && !promised {
-			promised, text = true, append(before, after...)
+			promised, text = true, slices.Concat(before, after)
 		}
 		_, _ = output.Write(text)
 		if spoke = spoke || len(text) > 0; spoke && promised {

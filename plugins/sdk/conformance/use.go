@@ -97,7 +97,7 @@ const madeUp = "(made up)"
 // link makes the request for a plan, and finds what the options refer to.
 func (u *use) link(given protocol.Values, offered protocol.Languages) (err error) {
 	given = maps.Clone(given)
-	for _, option := range u.Component.Options {
+	for _, option := range u.Options {
 		if option.Type == protocol.Corpus && option.Default == nil && given[option.Key] == nil {
 			given[option.Key] = madeUp
 		}
@@ -111,7 +111,7 @@ func (u *use) link(given protocol.Values, offered protocol.Languages) (err error
 	if u.request.Options, err = u.Resolve(given); err != nil {
 		return err
 	}
-	for _, option := range u.Component.Options {
+	for _, option := range u.Options {
 		for name, value := range option.References(u.request.Options[option.Key]) {
 			if u.linked[name], u.request.Referents[name], err = u.reference(option.Type, value, offered); err != nil {
 				return fmt.Errorf("%s: %w", option.Key, err)

@@ -14,6 +14,8 @@ func component() sdk.Component {
 	return sdk.NewFilter("my-component", "rejects pairs whose sides differ much in length", filter{MaxRatio: 3})
 }
 
+var _ sdk.Filter = filter{}
+
 // The tagged fields are options, and the value above holds their defaults.
 type filter struct {
 	MaxRatio float64 `toml:"max_ratio" min:"1" help:"how many times as long as the other a side may be"`

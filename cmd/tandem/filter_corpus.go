@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -136,17 +137,19 @@ func copyLines(ctx context.Context, from, to string) (lines int, _ error) {
 		return 0, err
 	}
 	defer in.Close()
-	out, err := corpus.Create(to)
+	file, err := os.Create(to) // it is temporary, and need not be synced
 	if err != nil {
 		return 0, err
 	}
-	defer out.Close()
+	defer file.Close()
+	out := bufio.NewWriterSize(file, 1<<16)
 	for in.Scan() {
-		if err := cmp.Or(out.WriteLine(in.Text()), ctx.Err()); err != nil {
+		_, _ = out.Write(in.Bytes()) // the next write repeats the error
+		if err := cmp.Or(out.WriteByte('\n'), ctx.Err()); err != nil {
 			return 0, err
 		}
 	}
-	return in.Line(), cmp.Or(in.Err(), out.Commit())
+	return in.Line(), cmp.Or(in.Err(), out.Flush())
 }
 
 // findCorpus finds a corpus in two languages, or else in the one or two that a prefix has.

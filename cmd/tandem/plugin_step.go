@@ -79,19 +79,17 @@ func (c *openComponent) task(cmd *cobra.Command, job pluginJob) (none protocol.T
 
 // reference opens what an option refers to.
 func (c *openComponent) reference(t protocol.Type, path string, job pluginJob) (in protocol.Input, _ protocol.Referent, err error) {
-	languages := job.Languages
-	if t == protocol.Corpus && job.Corpus != nil {
+	switch {
+	case t == protocol.Corpus && job.Corpus != nil:
 		in, err = job.Corpus(path)
 		return in, protocol.Referent{Languages: in.Languages}, err
-	}
-	switch t {
-	case protocol.System:
+	case t == protocol.System:
 		model, err := manifest.Read(path)
 		if err == nil {
 			in.Path, err = filepath.Abs(path)
 		}
 		return in, protocol.Referent{Engine: model.Engine, Languages: protocol.Languages{Source: model.Source, Target: model.Target}}, err
-	case protocol.File:
+	case t == protocol.File:
 		lines, err := corpus.ReadLines(path)
 		if err == nil {
 			in.Path, err = c.writeLines(lines)

@@ -106,19 +106,19 @@ func (c *classifier) trim(fault int, examples []example, evidence float64) []exa
 	if head == nil {
 		return examples
 	}
-	var real []float64
+	var found []float64
 	var noise [2][]float64 // real noise may be like either sort
 	for i := range examples {
 		if e := &examples[i]; !e.trusted {
-			real = append(real, head.odds(e.real[fault]))
+			found = append(found, head.odds(e.real[fault]))
 			if sort := int(indicator(fault == misaligned && e.matched && evidence == 1)); e.noise[fault] != nil {
 				noise[sort] = append(noise[sort], head.odds(e.noise[fault]))
 			}
 		}
 	}
-	slices.Sort(real)
+	slices.Sort(found)
 	estimate := func(tails ...float64) float64 {
-		return min(max(mixedShare(real, noise[0], tails), mixedShare(real, noise[1], tails)), maxNoise*evidence)
+		return min(max(mixedShare(found, noise[0], tails), mixedShare(found, noise[1], tails)), maxNoise*evidence)
 	}
 	c.noise[fault] = estimate(0.05, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9)
 	suspect := c.noise[fault]
@@ -128,9 +128,9 @@ func (c *classifier) trim(fault int, examples []example, evidence float64) []exa
 		c.noise[fault] = estimate(0.3, 0.5, 0.7, 0.8, 0.9)
 		suspect = max(c.noise[fault], estimate(0.85))
 	}
-	dropped := int(suspect * float64(len(real)))
+	dropped := int(suspect * float64(len(found)))
 	return slices.DeleteFunc(examples, func(e example) bool {
-		return dropped > 0 && !e.trusted && head.odds(e.real[fault]) >= real[len(real)-dropped]
+		return dropped > 0 && !e.trusted && head.odds(e.real[fault]) >= found[len(found)-dropped]
 	})
 }
 

@@ -196,7 +196,7 @@ func TestRules(t *testing.T) {
 		{DefaultRatio(), "ein Hund|a dog|\nzwei Katzen|two cats|\nja|yes, and a good deal more than that besides|ratio"},
 		{DefaultOverlap(), "Ein Hund.|ein hund|untranslated\nTom mag Paris|Tom likes Paris|\n|1|"},
 		{DefaultMarkup(), "ein <b>ganz großer</b> Hund|a <B>very large</B> dog|\nein <b>ganz großer</b> Hund|a dog|markup\n<p><br/></p>|text|non-linguistic\n" +
-			"if (a) { b = c; }|text|non-linguistic\nwenn a < b &amp; c|if a < b & c|\n12 34|56|non-linguistic"},
+			"if (a) { b = c; }|text|non-linguistic\nwenn a < b &amp; c|if a < b & c|\n12 34|56|non-linguistic\nab {{ n }} bis {max}|from {{ n }} to {max}|"},
 		{Numbers{}, "1.000 am 03.|1,000 on the 3rd|\nzwei|2|\n5 mg|50 mg|numbers\n٣ و ४२|3 and 42|"},
 		{Numbers{Strict: true}, "zwei|2|numbers"},
 		{DefaultScript(), "ein Hund|a dog|\nодна собака Rex|a dog|script"},
@@ -296,7 +296,7 @@ func FuzzSentence(f *testing.F) {
 		if s.letters > s.characters || slices.ContainsFunc(s.tokens, func(t token) bool { return t.text == "" }) {
 			t.Errorf("%+v", s)
 		}
-		if s.parse(a + " " + b); len(a+b) < maxTokens && !strings.Contains(a+b, "<") {
+		if s.parse(a + " " + b); len(a+b) < maxTokens && !strings.ContainsAny(a+b, "<{") {
 			if shuffled.parse(b + " " + a); shuffled.wordBag != s.wordBag {
 				t.Error("the order of the words changes the fold")
 			}

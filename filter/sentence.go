@@ -21,7 +21,7 @@ const (
 	capital              // only its first letter is
 	upper                // some later letter is a capital
 	number
-	symbol // punctuation, or an entity such as &amp;
+	symbol // punctuation, an entity such as &amp;, or a placeholder such as {0}
 	tag    // of HTML or XML
 )
 
@@ -214,14 +214,23 @@ func (s *sentence) addSymbol(text string, r rune, size int) int {
 	return len(t.text)
 }
 
-// markup returns the name and the length of the tag or the entity that starts text, if one does.
+// markup returns the name and the length of the tag, the entity or the placeholder that starts text, if one does.
 func markup(text string) (name string, length int) {
+	if text[0] == '{' { // as in {0} and {{ limit }}
+		const longest = 64
+		inside, rest, closed := strings.Cut(text[:min(len(text), longest)], "}")
+		name = strings.Trim(inside, "{ ")
+		if !closed || name == "" || strings.ContainsAny(name, " ;=(:{") {
+			return "", 0
+		}
+		return name, len(inside) + 1 + int(indicator(strings.HasPrefix(rest, "}")))
+	}
 	if text[0] != '<' && text[0] != '&' {
 		return "", 0
 	}
 	end := 1
 	for end < len(text) && text[end] < utf8.RuneSelf &&
-		(isLetter(rune(text[end])) || end > 1 && unicode.IsDigit(rune(text[end])) || end == 1 && strings.Contains("/#!", text[1:2])) {
+		(isLetter(rune(text[end])) || end > 1 && unicode.IsDigit(rune(text[end])) || end == 1 && strings.ContainsAny(text[1:2], "/#!")) {
 		end++
 	}
 	switch rest := text[end:]; {

@@ -68,21 +68,21 @@ func (m *models) examples(ctx context.Context, threads int, pairs []corpus.Pair,
 	})
 }
 
-func (r *reader) fill(e *example, real, other corpus.Pair, random *rand.Rand) {
+func (r *reader) fill(e *example, own, other corpus.Pair, random *rand.Rand) {
 	var p pair
-	p.parse(real)
+	p.parse(own)
 	fold := r.fold(&p)
 	for fault := range misaligned + 1 {
 		e.real[fault] = r.appendFeatures(nil, fault, &p, fold)
 	}
 	e.real[incomplete], e.real[altered] = e.real[misaligned], e.real[misaligned]
 	for fault := range faults {
-		sides, side, ok := [2]string{real.Source, real.Target}, random.IntN(2), false
+		sides, side, ok := [2]string{own.Source, own.Target}, random.IntN(2), false
 		switch fault {
 		case misorderedSource, misorderedTarget:
 			sides[fault], ok = noise.Misorder(sides[fault], random)
 		case misaligned:
-			sides[target], ok = other.Target, other.Source != real.Source && other.Target != real.Target
+			sides[target], ok = other.Target, other.Source != own.Source && other.Target != own.Target
 		case incomplete:
 			sides[side], ok = resize(sides[side], sideOf(other, side), random)
 		case altered:

@@ -62,8 +62,8 @@ func NewIdentifier(ctx context.Context, threads int, source, target Side) (*Iden
 	var rest []*group
 	for _, g := range slices.Concat(others[:]...) {
 		// A small group that the library is unsure of is mostly names and codes.
-		real := g.confidence >= minConfidence || 15*len(g.lines) > len(source.Lines)
-		if real && g.name != own[0].name && g.name != own[1].name && len(g.lines) >= minGroup {
+		genuine := g.confidence >= minConfidence || 15*len(g.lines) > len(source.Lines)
+		if genuine && g.name != own[0].name && g.name != own[1].name && len(g.lines) >= minGroup {
 			rest = join(rest, *g)
 		}
 	}
@@ -209,7 +209,7 @@ func (c *Checker) compare(side int, scores *[maxClasses]float32) Verdict {
 func (c *Checker) ask(side int, text string, otherwise Verdict) Verdict {
 	own := c.names[side]
 	best, lead := detect(text)
-	if best == own || best == nameless || own == nameless || !c.sides[side].learned && lead < minConfidence/2 {
+	if best == own || best == nameless || own == nameless || !c.sides[side].learned && lead < minConfidence {
 		return otherwise
 	}
 	if again, confidence := detect(text, best, own); again == own || confidence < minConfidence {

@@ -13,12 +13,13 @@ import (
 // that of the nearest it knows.
 type name = whatlanggo.Lang
 
+const nameless name = -1
+
 const (
-	nameless      name = -1
-	libraryRunes       = 400 // the library reads no more of a text
-	passageBytes       = 300 // on so much text it is seldom wrong
-	maxPassages        = 9
-	minConfidence      = 0.8
+	libraryRunes  = 400 // the library reads no more of a text
+	passageBytes  = 300 // on so much text it is seldom wrong
+	maxPassages   = 9
+	minConfidence = 0.8
 )
 
 func codeOf(n name) string { return cmp.Or(n.Iso6391(), n.Iso6393(), "und") }

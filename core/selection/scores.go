@@ -42,7 +42,7 @@ func readRows(path string, yield func(Row) bool) error {
 	}
 	defer in.Close()
 	in.Scan()
-	header := strings.Split(in.Text(), "\t")
+	header := strings.Split(strings.ToLower(strings.ReplaceAll(in.Text(), " ", "")), "\t")
 	score, reason, suspect := slices.Index(header, ScoreColumn), slices.Index(header, ReasonColumn), slices.Index(header, SuspectColumn)
 	if score < 0 || reason < 0 {
 		return cmp.Or(in.Err(), fmt.Errorf("%s:1: want a header with the tab-separated columns %s and %s", path, ScoreColumn, ReasonColumn))

@@ -61,8 +61,8 @@ def simulated(args: argparse.Namespace, name: str, work: Path) -> Rows:
     write(work / "french", read(args.data / "multi30k/train", "de", "en", "fr"), source, "en", "fr")
     results = []
     for kind in args.kinds:
-        second = ["--with", work / "french"] if kind.startswith("wrong") else []
-        options = ["--kind", kind, "--seed", str(args.seed), "--out", work / "noisy", *second]
+        second = ["--with", f"{work}/french"] if kind.startswith("wrong") else []
+        options = ["--kind", kind, "--seed", str(args.seed), "--out", f"{work}/noisy", *second]
         run([*tandem("noise", source, 1), *files, *options])
         texts = [(work / f"noisy.{s}").read_bytes().decode() for s in (source, "en", "label")]
         rows = list(zip(*(text.split("\n")[:-1] for text in texts), strict=True))
@@ -70,7 +70,7 @@ def simulated(args: argparse.Namespace, name: str, work: Path) -> Rows:
         noisy = write(work / "noisy", rows, source, "en")
         labels = [row[2] for row in rows]
         clean, cells = labels.count("clean"), [name, kind]
-        for trusted in (["--clean", work / "trusted"], []):
+        for trusted in (["--clean", f"{work}/trusted"], []):
             run([*tandem("filter", source, args.threads), *noisy, "--out", work / "kept", *trusted])
             with (work / "kept.rejected.jsonl").open("rb") as file:
                 rejected = [labels[json.loads(line)["line"] - 1] for line in file]

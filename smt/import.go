@@ -13,6 +13,7 @@ import (
 
 	"github.com/tandem-mt/tandem/core/text"
 	"github.com/tandem-mt/tandem/lm"
+	"github.com/tandem-mt/tandem/smt/decoder"
 	"github.com/tandem-mt/tandem/smt/moses"
 	"github.com/tandem-mt/tandem/smt/phrase"
 )
@@ -31,6 +32,12 @@ func ImportMoses(ctx context.Context, out, ini string, languages Languages, run 
 	if err != nil {
 		return languages, err
 	}
+	// The n-gram models go first: they are often binary, and the tables take far longer.
+	unescaped, err := importNGrams(ctx, out, config)
+	if err != nil {
+		return languages, err
+	}
+	s.Unescaped = s.Unescaped || unescaped // an export has escapes in any case
 	err = writeFile(filepath.Join(out, tableFile), func(w io.Writer) error { return moses.ConvertTables(ctx, w, config, run.TempDir, run.Threads) })
 	if err != nil {
 		return languages, err
@@ -64,7 +71,7 @@ func importSettings(ini string, config *moses.Config, languages Languages, run R
 		}
 	}
 	s.Languages = Languages{cmp.Or(languages.Source, s.Languages.Source), cmp.Or(languages.Target, s.Languages.Target)}
-	const mostJump, mostOptions = 48, 10000 // as in SearchOptions
+	const mostJump, mostOptions = decoder.MaxDistortion, 10000 // as in SearchOptions
 	if config.DistortionLimit < 0 || config.DistortionLimit > mostJump {
 		return s, fmt.Errorf("%s: Tandem lacks a [distortion-limit] that is absent, negative or above %d: set it from 0 to %[2]d", ini, mostJump)
 	}
@@ -78,25 +85,11 @@ func importSettings(ini string, config *moses.Config, languages Languages, run R
 	return s, nil
 }
 
-// importFeatures converts the n-gram models, and gives a model that has its table all features and weights.
+// importFeatures gives a model that has its table and its n-gram files all features and weights.
 func (m *Model) importFeatures(ctx context.Context, out string, c *moses.Config) (err error) {
-	bare := 0 // words with characters that lack their escapes, less those with escapes
-	respell := func(word string) string {
-		plain := text.Unescape(word)
-		if plain != word {
-			bare--
-		} else if text.Escape(word) != word {
-			bare++
-		}
-		return plain
-	}
 	add := func(spec featureSpec, from moses.Feature) {
-		path := filepath.Join(out, spec.File)
-		if err == nil && spec.File != "" {
-			err = importNGrams(ctx, path, from.Path, respell)
-		}
 		if spec.Label = from.Name; err == nil {
-			err = m.add(ctx, spec, path)
+			err = m.add(ctx, spec, filepath.Join(out, spec.File))
 		}
 		if err == nil {
 			copy(m.weights[m.features[len(m.features)-1].first:], from.Weights)
@@ -118,7 +111,6 @@ func (m *Model) importFeatures(ctx context.Context, out string, c *moses.Config)
 	for i, f := range c.LanguageModels {
 		add(languageModelSpec(i), f)
 	}
-	m.settings.Unescaped = bare > 0
 	sparse := maps.Clone(c.Indicators)
 	if len(m.table.Domains) > 0 {
 		add(featureSpec{Kind: domainKind}, moses.Feature{})
@@ -145,7 +137,30 @@ func (m *Model) importFeatures(ctx context.Context, out string, c *moses.Config)
 	return err
 }
 
-func importNGrams(ctx context.Context, to, from string, respell func(string) string) error {
+// importNGrams converts the n-gram models, and reports whether their words mostly lack Moses's escapes.
+func importNGrams(ctx context.Context, out string, c *moses.Config) (unescaped bool, err error) {
+	bare := 0 // words with characters that lack their escapes, less those with escapes
+	respell := func(word string) string {
+		plain := text.Unescape(word)
+		if plain != word {
+			bare--
+		} else if text.Escape(word) != word {
+			bare++
+		}
+		return plain
+	}
+	for i, f := range c.LanguageModels {
+		if err := convertNGrams(ctx, filepath.Join(out, languageModelSpec(i).File), f.Path, respell); err != nil {
+			return false, err
+		}
+	}
+	if c.OSM != nil {
+		err = convertNGrams(ctx, filepath.Join(out, operationsFile), c.OSM.Path, respell)
+	}
+	return bare > 0, err
+}
+
+func convertNGrams(ctx context.Context, to, from string, respell func(string) string) error {
 	model, err := lm.Open(ctx, from)
 	if err != nil {
 		return err

@@ -214,9 +214,44 @@ LexicalReordering0= %[4]s`, folder, scores, kind, "0.03 0.09 0.05 0.02 0.08 0.01
 	}
 }
 
-func TestImportedSparseWeightsAndSourceOnlyReordering(t *testing.T) {
+// mosesFolder writes files by name, and returns the path of the moses.ini among them.
+func mosesFolder(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
-	for name, content := range map[string]string{
+	for name, content := range files {
+		check(t, corpus.WriteLines(filepath.Join(dir, name), strings.Split(content, "\n")))
+	}
+	return filepath.Join(dir, "moses.ini")
+}
+
+const plainIni = `[distortion-limit]
+0
+[feature]
+PhraseDictionaryMemory name=TM num-features=1 path=table
+KENLM name=LM path=lm
+[weight]
+TM= 1
+LM= 1`
+
+func TestBinaryLanguageModelIsRefusedBeforeTheTableIsRead(t *testing.T) {
+	ini := mosesFolder(t, map[string]string{"moses.ini": plainIni, "table": "no table", "lm": "mmap lm http://kheafield.com/code format version 5"})
+	if _, err := ImportMoses(t.Context(), t.TempDir(), ini, Languages{}, Run{}); err == nil || !strings.Contains(err.Error(), "KenLM's binary format") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnescapedSystemStaysSoThroughAnExport(t *testing.T) {
+	dir := imported(t, mosesFolder(t, map[string]string{
+		"moses.ini": plainIni, "table": "a ||| 's ||| 1", "lm": "\\data\\\nngram 1=3\n\\1-grams:\n0 <s>\n0 </s>\n0 's\n\\end\\",
+	}))
+	for _, model := range []string{dir, imported(t, exported(t, dir))} {
+		if got := translateTokens(t, model, []string{"a"})[0].Text; got != "'s" {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestImportedSparseWeightsAndSourceOnlyReordering(t *testing.T) {
+	ini := mosesFolder(t, map[string]string{
 		"table":      "a b ||| x ||| 1 ||| ||| ||| cb_1 1 dom_y 1\nc ||| x x x ||| 1 ||| ||| ||| dom_y 1 unweighted 1",
 		"reordering": "a b ||| 0.5 0.25 0.25\nc ||| 0.125 0.5 0.5",
 		"arpa":       "\\data\\\nngram 1=3\n\\1-grams:\n0 <s>\n0 </s>\n0 x\n\\end\\",
@@ -237,10 +272,8 @@ PL_s1= 100
 PL_t1= 200
 PL_2,1= 400
 PL_t2= 5000`,
-	} {
-		check(t, corpus.WriteLines(filepath.Join(dir, name), strings.Split(content, "\n")))
-	}
-	got := translateTokens(t, imported(t, filepath.Join(dir, "moses.ini")), []string{"a b c"})[0]
+	})
+	got := translateTokens(t, imported(t, ini), []string{"a b c"})[0]
 	if want := 721 + math.Log(0.5*0.125); math.Abs(got.Score-want) > 1e-3 {
 		t.Errorf("got %+v, want the score %g", got, want)
 	}

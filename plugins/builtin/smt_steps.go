@@ -14,8 +14,8 @@ import (
 
 // Plan has a step for each stage, named as the stage's table of options is, and one for each further text.
 //
-// A plan sees no data, so memory is estimated for a corpus of up to 30 million tokens a side: a stage's
-// own limit, and what its model takes.
+// A plan sees no data, so memory is estimated for a small corpus and a dev set of some thousand lines.
+// The host raises the estimate of a step whose inputs are large.
 func (e smtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
 	const mib = 1 << 20
 	var steps []sdk.Step
@@ -30,29 +30,29 @@ func (e smtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
 		if corpora == nil {
 			corpora = []string{sdk.Train}
 		}
-		add("prepare", "prepare", 1024, corpora...)
-		add("align", "align", 2048, "prepare")
-		add("lm", "lm", e.LM.Memory+1536, "prepare")
-		add("table", "table", e.Table.Memory+768, "prepare", "align")
+		add("prepare", "prepare", 256, corpora...)
+		add("align", "align", 1024, "prepare")
+		add("lm", "lm", e.LM.Memory+256, "prepare")
+		add("table", "table", e.Table.Memory+256, "prepare", "align")
 		if e.OSM.Order > 0 {
-			add("osm", "osm", e.OSM.Memory+2048, "prepare", "align")
+			add("osm", "osm", e.OSM.Memory+256, "prepare", "align")
 			parts = append(parts, "osm")
 		}
 	}
 	models := []string{first}
 	for _, text := range setup.List(monolingualKey) {
 		models = append(models, strings.Replace(text, monolingualKey, "lm", 1))
-		add(models[len(models)-1], "lm", e.LM.Memory+1536, system, text)
+		add(models[len(models)-1], "lm", e.LM.Memory+1024, system, text) // the text may be compressed
 	}
 	if e.Mix == smt.Interpolate && len(models) > 1 {
-		add("mix", "", 4608*len(models), distinct(append(models, system, sdk.Dev))...)
+		add("mix", "", 256, distinct(append(models, system, sdk.Dev))...)
 		models = []string{"mix"}
 	}
 	options, inputs := "tune", slices.Concat(parts, models)
 	if setup.Has(sdk.Dev) {
 		options, inputs = "tune seed", append(inputs, sdk.Dev)
 	}
-	add("tune", options, 2048+1536*len(models), distinct(inputs)...)
+	add("tune", options, 1024, distinct(inputs)...)
 	return steps, nil
 }
 
@@ -71,7 +71,7 @@ func (e smtEngine) Train(ctx context.Context, job *sdk.Job) error {
 	for _, input := range job.List("lm") {
 		more = append(more, input.Path)
 	}
-	if job.Step == "align" || job.Step == "osm" {
+	if job.Step == "align" || job.Step == "osm" || job.Step == "tune" {
 		// The largest heaps have few pointers, so collecting often costs little and keeps them from doubling.
 		defer debug.SetGCPercent(debug.SetGCPercent(25))
 	}

@@ -69,6 +69,21 @@ func TestSMTOptionReachesOneStep(t *testing.T) {
 	}
 }
 
+func TestSMTStepsShareASmallMachine(t *testing.T) {
+	setup := sdk.Setup{Inputs: []string{sdk.Train, sdk.Dev, "monolingual.0", "monolingual.1", "monolingual.2"}}
+	for _, mix := range []string{"features", smt.Interpolate} {
+		engine := smtEngine{Options: smt.DefaultOptions()}
+		engine.Mix = mix
+		steps, err := engine.Plan(setup)
+		must(t, err)
+		for _, step := range steps {
+			if mib := step.Resources.Memory >> 20; mib == 0 || mib > 1536 {
+				t.Errorf("%s asks for %d MiB before any data is seen, but two steps should fit in 4 GiB", step.Name, mib)
+			}
+		}
+	}
+}
+
 func TestSMTRefusesBeforeTraining(t *testing.T) {
 	for key, options := range map[string]protocol.Values{"lm": {"lm.prune": []any{0, 2, 1}}, "align": {"align.source_stem": "klingon"}} {
 		_, err := plan(t, protocol.Engine, "smt", options, sdk.Train)

@@ -43,7 +43,6 @@ func Sequences(ctx context.Context, corpus iter.Seq2[Pair, error], use func(name
 		name      []byte
 		names     []string
 	)
-	spellings := text.NewVocab()
 	for pair, err := range corpus {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -56,7 +55,7 @@ func Sequences(ctx context.Context, corpus iter.Seq2[Pair, error], use func(name
 				o.Kind = Copy
 			}
 			name = generator.AppendName(name[:0], o)
-			names = append(names, spellings.Word(spellings.AddBytes(name)))
+			names = append(names, string(name))
 		}
 		if err := use(names); err != nil {
 			return err

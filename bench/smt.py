@@ -81,7 +81,10 @@ def totals(output: Path, separator: str, column: int) -> list[float]:
 
 
 def decode(bench: Bench, corpora: Iterable[str], pop_limits: Iterable[int]) -> None:
-    """Translate each test set from the same tokens. The cost of loading is that of translating one word."""
+    """Translate each test set from the same tokens. The cost of loading is that of translating one word.
+
+    The decoders make different search errors at one pop limit, so Tandem is also timed at a wider one.
+    """
     rows = []
     for corpus in corpora:
         work = bench.work / corpus / ("osm" if bench.osm else "no-osm")
@@ -95,32 +98,31 @@ def decode(bench: Bench, corpora: Iterable[str], pop_limits: Iterable[int]) -> N
         source, word = work / "test.de", work / "word.de"
         run([tool("tandem"), "model", "tokenize", model], bench.text(corpus, "test", "de"), source)
         word.write_text("Haus\n")
-        words, outputs = len(source.read_bytes().split()), (work / "tandem.out", work / "moses2.out")
+        words, output = len(source.read_bytes().split()), work / "output"
+        tandem: Command = [tool("tandem"), "translate", model, "--threads", str(bench.threads)]
         for limit in pop_limits:
-            flags = f"--tokenized --walls none --nbest 1 --beam {limit} --threads {bench.threads}".split()
-            commands: list[Command] = [
-                [tool("tandem"), "translate", model, *flags],
-                [tool("moses2"), "-f", ini, "-output-hypo-score", *moses.search_flags(limit, bench.threads)],
-            ]
-            loads = [bench.best_of(command, word) for command in commands]
-            costs = [
-                bench.best_of(command, source, out) for command, out in zip(commands, outputs, strict=True)
-            ]
-            ours, theirs = (words / (cost.wall - load.wall) for cost, load in zip(costs, loads, strict=True))
-            scores = zip(totals(outputs[0], "|||", 3), totals(outputs[1], " ", 0), strict=True)
-            # Moses2 gives a copied word no link, and so other operations than Moses and Tandem do.
-            gains = [a - b for a, b in scores if not bench.osm or max(a, b) > COPY_PENALTY]
-            rows.append(
-                [
-                    f"{corpus}, pop limit {limit}",
-                    *compare(*costs),
-                    f"{ours:.0f} / {theirs:.0f}",
-                    f"{ours / theirs:.1f}x",
-                    f"{statistics.mean(gains):+.4f}",
-                    f"{sum(gain > 0.002 for gain in gains)} / {sum(gain < -0.002 for gain in gains)}",
-                    str(len(gains)),
-                ]
-            )
+            flags = moses.search_flags(limit, bench.threads)
+            moses2: Command = [tool("moses2"), "-f", ini, "-output-hypo-score", *flags]
+            their_load, theirs = bench.best_of(moses2, word), bench.best_of(moses2, source, output)
+            their_totals, their_rate = totals(output, " ", 0), words / (theirs.wall - their_load.wall)
+            for beam in (limit, limit * 3 // 2):
+                command = [*tandem, *f"--tokenized --walls none --nbest 1 --beam {beam}".split()]
+                load, ours = bench.best_of(command, word), bench.best_of(command, source, output)
+                rate = words / (ours.wall - load.wall)
+                scores = zip(totals(output, "|||", 3), their_totals, strict=True)
+                # Moses2 gives a copied word no link, and so other operations than Moses and Tandem do.
+                gains = [a - b for a, b in scores if not bench.osm or max(a, b) > COPY_PENALTY]
+                rows.append(
+                    [
+                        f"{corpus}, pop limit {beam} / {limit}",
+                        *compare(ours, theirs),
+                        f"{rate:.0f} / {their_rate:.0f}",
+                        f"{rate / their_rate:.1f}x",
+                        f"{statistics.mean(gains):+.5f}",
+                        f"{sum(gain > 0.002 for gain in gains)} / {sum(gain < -0.002 for gain in gains)}",
+                        str(len(gains)),
+                    ]
+                )
     loaded = ["words/s once loaded", "speed-up", "mean model score, ours less theirs", "lines won", "of"]
     print_table(["Tandem / moses2", *COMPARISON, *loaded], rows)
 

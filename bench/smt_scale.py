@@ -9,6 +9,7 @@ Memory is the resident size of the whole process tree, mapped files included, re
 
 import argparse
 import gzip
+import json
 import os
 import re
 import subprocess
@@ -21,6 +22,7 @@ from pathlib import Path
 from harness import Run, print_table, tool
 
 WORD = re.compile(r"[^\W\d_]{2,}")
+COSTS = {"seconds": 1, "cpu_seconds": 1, "peak_memory": 2**20}  # with their units
 CONFIG = """source = "de"
 target = "en"
 [data.train]
@@ -77,6 +79,16 @@ def watch(command: list[str]) -> Run:
     return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
 
 
+def print_steps(out: Path) -> None:
+    """Show what each step of a run cost, by the run's own record."""
+    rows = [
+        [step["name"], *(f"{step.get(key, 0) / unit:.0f}" for key, unit in COSTS.items())]
+        for step in json.loads((out / "provenance.json").read_text())["steps"]
+    ]
+    print_table(["step", "wall s", "CPU s", "peak MiB"], rows)
+    print()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -96,6 +108,7 @@ def main() -> None:
             command = [tool("tandem"), "run", str(work / "run.toml"), "--out", str(work / "out")]
             options = [f"--set=system.smt.{option}" for option in args.set]
             cost = watch([*command, "--threads", args.threads, *options])
+            print_steps(work / "out")
             size = sum(f.stat().st_size for f in (work / "out/systems/smt/model").iterdir())
         first = first or cost.wall
         figures = (cost.wall, cost.cpu, cost.peak_mib, size / 2**20)

@@ -26,7 +26,7 @@ type Options struct {
 // PrepareOptions are the settings of [Prepare].
 type PrepareOptions struct {
 	MaxLength      int  `toml:"max_length" help:"drop training pairs with more tokens on a side" min:"1" max:"1000"`
-	SplitCompounds bool `toml:"split_compounds" help:"if the source is German, split its rare compounds into frequent words"`
+	SplitCompounds bool `toml:"split_compounds" help:"if the source is German and the target is not, split its rare compounds into frequent words"`
 }
 
 // AlignOptions are the settings of [Align].

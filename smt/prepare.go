@@ -31,7 +31,8 @@ func Prepare(ctx context.Context, out string, train corpus.Parallel, languages L
 	}
 	source, target := text.NewTokenizer(languages.Source), text.NewTokenizer(languages.Target)
 	seen := survey{maxLength: o.MaxLength}
-	if primary, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(languages.Source), "_", "-"), "-"); o.SplitCompounds && (primary == "de" || primary == "deu") {
+	// Nothing joins the parts again, so a German target would get a new compound in pieces.
+	if o.SplitCompounds && isGerman(languages.Source) && !isGerman(languages.Target) {
 		seen.words = new(compound.Trainer)
 	}
 	parts := append([]corpus.Parallel{train}, more...)
@@ -80,6 +81,11 @@ func Prepare(ctx context.Context, out string, train corpus.Parallel, languages L
 		return err
 	}
 	return settings{Languages: languages, Capitalize: 2*seen.uncapitalized < seen.kept, Compounds: splitter != nil, Pairs: seen.byPart}.write(out)
+}
+
+func isGerman(code string) bool {
+	primary, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(code), "_", "-"), "-")
+	return primary == "de" || primary == "deu"
 }
 
 // A survey chooses the training pairs and learns how they use capitals.

@@ -33,13 +33,16 @@ func TestFormat1TranslatesAsBefore(t *testing.T) {
 func TestCompoundsAreSplitInGermanOnly(t *testing.T) {
 	pairs := slices.Concat(repeated(5, "Wasser", "water"), repeated(5, "Flasche", "bottle"))
 	for _, c := range []struct {
-		language string
-		split    bool
-		want     string
-	}{{"de-CH", true, "water bottle"}, {"de", false, "Wasserflasche"}, {"nl", true, "Wasserflasche"}} {
+		languages Languages
+		split     bool
+		want      string
+	}{
+		{Languages{"de-CH", "en"}, true, "water bottle"}, {Languages{"de", "en"}, false, "Wasserflasche"},
+		{Languages{"nl", "en"}, true, "Wasserflasche"}, {Languages{"de-CH", "de"}, true, "Wasserflasche"},
+	} {
 		dir, o := t.TempDir(), quick()
 		o.Prepare.SplitCompounds = c.split
-		check(t, Train(t.Context(), dir, Data{Languages: Languages{c.language, "en"}, Train: write(t, pairs)}, o, Run{}))
+		check(t, Train(t.Context(), dir, Data{Languages: c.languages, Train: write(t, pairs)}, o, Run{}))
 		if got := translate(t, dir, 1, 0, "Wasserflasche")[0][0].Text; got != c.want {
 			t.Errorf("%v: got %q", c, got)
 		}

@@ -14,7 +14,8 @@ func gcCommand() *cobra.Command {
 		Use:   "gc [FOLDER | CONFIG]",
 		Short: "Remove the stored results that no experiment uses any more",
 		Long: "Gc frees space in the store of a run. For every experiment that has used the store, it keeps the results of\n" +
-			"the latest complete run, and the results and checkpoints of the runs since. It is safe beside a live run.",
+			"the latest complete run and of the latest without --set, and the results and checkpoints of the runs since.\n" +
+			"It is safe beside a live run.",
 		Example: "  tandem gc runs/demo --dry-run\n  tandem gc --store /data/store --forget 3f2a9c01b7d4",
 		Args:    cobra.MaximumNArgs(1),
 	}

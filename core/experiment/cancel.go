@@ -21,6 +21,11 @@ func Cancel(ctx context.Context, options Options) error {
 		return fmt.Errorf("%s records no run in %s: %w", p.out, p.store.Root(), ErrNoRun)
 	}
 	defer p.store.Close()
+	ctx, stop, err := p.store.Guard(ctx) // so that the file server's clock decides which runs are live
+	if err != nil {
+		return err
+	}
+	defer stop()
 	runs, err := p.store.Runs(path.Dir(p.record.Run))
 	if err != nil {
 		return err

@@ -46,6 +46,9 @@ func Collect(ctx context.Context, options Options, collection store.Collection) 
 	for _, run := range found.Resumable {
 		fmt.Fprintf(&out, "an unfinished run has checkpoints, which stay until --forget %s\n", run)
 	}
+	for _, run := range found.Plain {
+		fmt.Fprintf(&out, "the results of the config without --set stay until --forget %s\n", run)
+	}
 	if len(found.Untracked) > 0 {
 		fmt.Fprintf(&out, "kept %s from an earlier Tandem, which did not record what it used; --untracked removes them\n", amount(found.Untracked))
 	}

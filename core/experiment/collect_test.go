@@ -144,3 +144,31 @@ func TestCollectorBesideLiveRuns(t *testing.T) {
 		l.equal(l.rows()[0].Score, 25*float64(1+i%2))
 	}
 }
+
+func TestTrialWithOverridesDoesNotReplaceTheConfigsResults(t *testing.T) {
+	l := newLab(t)
+	l.run(oneSystem)
+	l.run(oneSystem, "system.a.keep=1")
+	l.contains(l.collect("out", store.Collection{}), "removed 0 steps", "without --set")
+	l.equal(l.run(oneSystem), "")
+	l.run(oneSystem, "system.a.keep=1")
+	_, run, _ := strings.Cut(l.collect("out", store.Collection{}), "stay until --forget ")
+	l.contains(l.collect("out", store.Collection{Forget: strings.Fields(run)[:1]}), "removed 3 steps")
+}
+
+func TestCopyOfFolderWithLinkedStoreIsAnotherExperiment(t *testing.T) {
+	l := newLab(t)
+	for _, out := range []string{"out", "copy"} {
+		l.write(out+"/"+folderIDFile, "the same")
+		l.write("disk/.keep", "")
+		if err := os.Symlink(l.path("disk"), l.path(out+"/store")); err != nil {
+			t.Skip(err)
+		}
+	}
+	l.run(oneSystem)
+	options := l.options(oneSystem + "keep = 1")
+	options.Out = l.path("copy")
+	l.equal(Run(t.Context(), options), nil)
+	l.contains(l.collect("copy", store.Collection{}), "removed 0 steps")
+	l.equal(l.run(oneSystem), "")
+}

@@ -45,6 +45,14 @@ func absolute(path string) string {
 	return full
 }
 
+// holds reports whether a path lies in a folder, and is not merely linked from it.
+func holds(dir, path string) bool {
+	dir, dirErr := filepath.EvalSymlinks(absolute(dir))
+	path, pathErr := filepath.EvalSymlinks(absolute(path))
+	inside, err := filepath.Rel(dir, path)
+	return cmp.Or(dirErr, pathErr, err) == nil && filepath.IsLocal(inside)
+}
+
 // enter registers a run in the store. Runs belong to one experiment only if they surely have the same
 // folder and config, since the latest decides what the collector keeps. A doubt costs only space.
 func (e *experiment) enter(ctx context.Context) (*store.Run, error) {
@@ -65,7 +73,7 @@ func (e *experiment) enter(ctx context.Context) (*store.Run, error) {
 	entry := store.Experiment{Config: absolute(e.Config), Out: absolute(e.Out), Settings: e.Set}
 	fromOut, _ := filepath.Rel(entry.Out, entry.Config)
 	identity := []any{string(folder), cmp.Or(fromOut, entry.Config)}
-	if filepath.IsAbs(e.storePath()) { // a copy of the folder has the same file, and shares the store
+	if !holds(e.Out, e.store.Root()) { // a copy of the folder has the same file, and shares the store
 		identity = append(identity, entry.Out)
 	}
 	if info, err := os.Stat(e.Config); e.Config == corpus.Stdin || err != nil || !info.Mode().IsRegular() {

@@ -139,6 +139,15 @@ func dead(dir, holder string, now time.Time) bool {
 	return free
 }
 
+// postdated reports whether a holder elsewhere has been silent since before the clock was set back, as it may
+// be at a reboot. Its file would otherwise keep its locks until the clock has caught up.
+func (h *Holder) postdated(holder string) bool {
+	seen, err := modified(h.path(holder))
+	ahead := func() bool { now := h.now(); return !now.IsZero() && seen.Sub(now) > Expiry }
+	// This process may be the one that has slept, so it asks for the time again.
+	return err == nil && !strings.HasPrefix(holder, thisMachine()+"_") && ahead() && h.touch() == nil && ahead()
+}
+
 // sweep frees the locks of dead holders, and removes their files and drafts.
 func (h *Holder) sweep() {
 	locks, _ := os.ReadDir(h.dir)

@@ -104,3 +104,26 @@ func TestRivalsForDeadLocksExcludeEachOther(t *testing.T) {
 		t.Error("the lock was not swept")
 	}
 }
+
+func TestClocks(t *testing.T) {
+	dir := t.TempDir()
+	here := open(t, dir)
+	there := elsewhere(t, dir)
+	try(t, there, nil)
+	shift := func(h *Holder, by time.Duration) {
+		if at := time.Now().Add(by); os.Chtimes(h.path(h.name), at, at) != nil {
+			t.Fatal("cannot set the date")
+		}
+	}
+	shift(here, -time.Hour) // it has slept
+	try(t, here, ErrBusy)
+
+	shift(here, -time.Hour) // the file server's clock is behind this machine's
+	shift(there, -time.Hour)
+	if !here.Held("a") {
+		t.Error("a live holder passes for dead")
+	}
+
+	shift(there, time.Hour) // it died, and the clock was set back
+	try(t, here, nil)
+}

@@ -64,7 +64,7 @@ func (h *Holder) free(name string) bool {
 	path := filepath.Join(h.dir, name)
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
-		if !dead(h.dir, entry.Name(), h.now()) {
+		if !dead(h.dir, entry.Name(), h.now()) && !h.postdated(entry.Name()) {
 			return false
 		}
 		os.Remove(h.path(entry.Name())) // tells a holder that was only asleep
@@ -93,7 +93,12 @@ func (l *Lock) Unlock() {
 }
 
 // Held reports whether the lock of a name in dir has a live holder. It writes nothing, and so goes by this machine's clock.
-func Held(dir, name string) bool {
+func Held(dir, name string) bool { return held(dir, name, time.Now()) }
+
+// Held reports whether the lock of a name has a live holder, by the file server's clock.
+func (h *Holder) Held(name string) bool { return held(h.dir, name, h.now()) }
+
+func held(dir, name string, now time.Time) bool {
 	entries, _ := os.ReadDir(filepath.Join(dir, name))
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return !dead(dir, entry.Name(), time.Now()) })
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return !dead(dir, entry.Name(), now) })
 }

@@ -47,6 +47,7 @@ type Entry struct {
 type Collected struct {
 	Experiments              []Experiment // those that remain
 	Resumable                []RunID      // their runs that have stopped, and have checkpoints
+	Plain                    []RunID      // their other runs with no overrides, where there are some with overrides too
 	Removed, Kept, Untracked []Entry
 }
 
@@ -107,6 +108,8 @@ func (s *Store) wanted(forget []string, found *Collected) (map[string]bool, erro
 				continue
 			} else if !live && s.resumable(run) {
 				found.Resumable = append(found.Resumable, run)
+			} else if !live && run.plain() && slices.ContainsFunc(runs, func(other RunID) bool { return !other.plain() }) {
+				found.Plain = append(found.Plain, run)
 			}
 			uses, err := s.Uses(run)
 			if err != nil {

@@ -53,6 +53,15 @@ type RunID string
 
 func (id RunID) lock() string { return "run-" + filepath.Base(string(id)) }
 
+func settingsMark(settings []string) string {
+	return "." + Hash(append([]string(nil), settings...))[:8]
+}
+
+func (id RunID) settings() string { return filepath.Ext(string(id)) }
+
+// plain reports whether a run had no overrides.
+func (id RunID) plain() bool { return id.settings() == settingsMark(nil) }
+
 func (s *Store) runFile(id RunID, extension string) string {
 	return filepath.Join(s.dir, experimentsDir, string(id)+extension)
 }
@@ -69,7 +78,7 @@ type Run struct {
 
 // Enter starts a run of an experiment. Its holder must call Close.
 func (s *Store) Enter(ctx context.Context, e Experiment) (_ *Run, err error) {
-	name := time.Now().UTC().Format("20060102T150405-") + rand.Text()[:8] + "." + Hash(e.Settings)[:8]
+	name := time.Now().UTC().Format("20060102T150405-") + rand.Text()[:8] + settingsMark(e.Settings)
 	r := &Run{ID: RunID(e.ID + "/" + name), store: s, kept: map[Use]bool{}}
 	if r.lock, err = s.lock(ctx, r.ID.lock()); err != nil {
 		return nil, err
@@ -142,9 +151,10 @@ func (r *Run) Keep(ctx context.Context, uses ...Use) (added bool, err error) {
 
 // Complete says that every step is done, so that the experiment no longer needs what only its earlier runs used.
 // A run with other settings stays while it has checkpoints, since its own command can still resume from them.
+// One with none stays too: a trial with overrides does not replace the results of the config as it is written.
 func (r *Run) Complete() {
 	for _, run := range r.ended {
-		if filepath.Ext(string(run)) != filepath.Ext(string(r.ID)) && r.store.resumable(run) {
+		if run.settings() != r.ID.settings() && (run.plain() || r.store.resumable(run)) {
 			continue
 		}
 		os.Remove(r.store.runFile(run, stopExtension))
@@ -164,7 +174,7 @@ func (r *Run) Stopped() bool { return exists(r.store.runFile(r.ID, stopExtension
 func (r *Run) Close() { r.lock.Unlock() }
 
 // Live reports whether a run's process is at work.
-func (s *Store) Live(id RunID) bool { return lease.Held(s.locks(), id.lock()) }
+func (s *Store) Live(id RunID) bool { return s.held(id.lock()) }
 
 // Stop asks a live run to end, and waits until it has.
 func (s *Store) Stop(ctx context.Context, id RunID) error {

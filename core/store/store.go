@@ -77,6 +77,16 @@ func (s *Store) lock(ctx context.Context, name string) (*lease.Lock, error) {
 	return holder.Lock(ctx, name)
 }
 
+// held goes by the file server's clock if this process has written to the store, and so knows it.
+func (s *Store) held(name string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.holder != nil {
+		return s.holder.Held(name)
+	}
+	return lease.Held(s.locks(), name)
+}
+
 // Guard returns a context that also ends if another process takes this one for dead, and with that its locks.
 func (s *Store) Guard(ctx context.Context) (context.Context, context.CancelFunc, error) {
 	holder, err := s.leases()

@@ -169,7 +169,7 @@ func (s *Store) Occupy(ctx context.Context, key string) (*lease.Lock, error) {
 
 // Busy reports whether a live run or job is working on a key.
 func (s *Store) Busy(key string) bool {
-	return lease.Held(s.locks(), key) || lease.Held(s.locks(), key+jobLock)
+	return s.held(key) || s.held(key+jobLock)
 }
 
 // Commit makes the folder's files, less its scratch folder, the key's result.

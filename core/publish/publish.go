@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tandem-mt/tandem/core/lease"
 	"github.com/tandem-mt/tandem/core/store"
@@ -171,6 +172,11 @@ func (f *folder) save() error {
 func (f *folder) clear(name string, want *store.File) (current bool, _ error) {
 	written, ours := f.ledger.Files[name]
 	delete(f.ledger.Files, name)
+	if obstacle := f.obstacle(name); obstacle != "" && want != nil {
+		return false, f.setAside(obstacle, "was not written by Tandem")
+	} else if obstacle != "" {
+		return false, nil
+	}
 	path := f.path(name)
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -191,7 +197,9 @@ func (f *folder) clear(name string, want *store.File) (current bool, _ error) {
 	}
 	switch {
 	case want != nil && holds == *want:
-		f.ledger.Files[name] = entry{holds, modified}
+		if ours { // a user's file stays theirs, whatever it holds
+			f.ledger.Files[name] = entry{holds, modified}
+		}
 		return true, nil
 	case ours && holds == written.File:
 		return false, os.Remove(path)
@@ -199,6 +207,23 @@ func (f *folder) clear(name string, want *store.File) (current bool, _ error) {
 		return false, f.setAside(name, "was changed after Tandem wrote it")
 	}
 	return false, f.setAside(name, "was not written by Tandem")
+}
+
+// obstacle returns the file or link that stands where an output needs a folder, if there is one. What lies
+// behind a link is the user's, unless it is a folder at the top, such as systems, that was put on another disk.
+func (f *folder) obstacle(name string) string {
+	stat := os.Stat
+	for i, r := range name {
+		if r != '/' {
+			continue
+		} else if info, err := stat(f.path(name[:i])); err != nil {
+			break
+		} else if !info.IsDir() {
+			return name[:i]
+		}
+		stat = os.Lstat
+	}
+	return ""
 }
 
 func (f *folder) setAside(name, reason string) error {
@@ -225,6 +250,9 @@ func (f *folder) setAside(name, reason string) error {
 
 // prune removes the folders around a withdrawn file that are now empty.
 func (f *folder) prune(name string) {
+	if f.obstacle(name) != "" {
+		return
+	}
 	for dir := filepath.Dir(filepath.FromSlash(name)); dir != "."; dir = filepath.Dir(dir) {
 		if info, err := os.Lstat(f.path(dir)); err != nil || !info.IsDir() || os.Remove(f.path(dir)) != nil {
 			return
@@ -251,7 +279,12 @@ func (f *folder) place(file File) (fs.FileInfo, error) {
 		defer source.Close()
 		from = source
 	}
-	temp, err := os.Create(f.path(tempFile))
+	path := f.path(file.Path)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	top := file.Path[:strings.Index(file.Path, "/")+1] // it may be on another disk
+	temp, err := os.Create(f.path(top + tempFile))
 	if err != nil {
 		return nil, err
 	}
@@ -261,10 +294,6 @@ func (f *folder) place(file File) (fs.FileInfo, error) {
 		return nil, err
 	} else if copied != file.File {
 		return nil, fmt.Errorf("%s has changed since its step wrote it; delete it, and the step will run again", file.From)
-	}
-	path := f.path(file.Path)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
 	} else if err := os.Rename(temp.Name(), path); err != nil {
 		return nil, err
 	}

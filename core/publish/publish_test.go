@@ -113,3 +113,37 @@ func TestNamesDifferOnEveryFileSystem(t *testing.T) {
 		}
 	}
 }
+
+func TestEqualFileOfTheUserStaysTheirs(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "a", "1")
+	sync(t, dir, tree{"a": "1"})
+	sync(t, dir, nil)
+	expect(t, dir, tree{"a": "1"})
+}
+
+func TestFileInPlaceOfFolderIsSetAside(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "report", "mine")
+	sync(t, dir, tree{"report/a": "1", "report/b": "2"})
+	expect(t, dir, tree{"report/a": "1", "report/b": "2", "set-aside/1/report": "mine"})
+}
+
+func TestLinkedFolders(t *testing.T) {
+	for _, next := range []tree{nil, {"systems/model/a": "2"}} {
+		dir, disk, archive := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "best")
+		if err := os.Symlink(disk, filepath.Join(dir, "systems")); err != nil {
+			t.Skip(err)
+		}
+		sync(t, dir, tree{"systems/model/a": "1"})
+		model := filepath.Join(disk, "model")
+		if os.Rename(model, archive) != nil || os.Symlink(archive, model) != nil {
+			t.Fatal("cannot archive the model")
+		}
+		sync(t, dir, next)
+		expect(t, archive, tree{"a": "1"})
+		if next != nil {
+			expect(t, disk, tree{"model/a": "2"})
+		}
+	}
+}

@@ -156,14 +156,8 @@ func (p *Plugin) hashFile(identity, sum io.Writer, role, path string) error {
 	if !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
 	}
-	p.Program.Stamps[path] = protocol.NewStamp(info)
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
 	fmt.Fprintf(identity, "%s of %d bytes\n", role, info.Size())
-	_, err = io.Copy(io.MultiWriter(identity, sum), file)
+	p.Program.Stamps[path], err = protocol.ReadStamped(io.MultiWriter(identity, sum), path)
 	return err
 }
 

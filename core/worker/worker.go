@@ -34,6 +34,13 @@ type Worker struct {
 
 // Run carries out a task. Whatever the outcome, it returns the processor time and the memory that this took.
 func (w Worker) Run(ctx context.Context, task protocol.Task, monitor protocol.Monitor) (cost provenance.Cost, _ error) {
+	for _, losses := range task.Losses { // the engine that starts them can compare only sizes and dates
+		for _, loss := range losses {
+			if err := loss.Program.CheckUnchanged(); err != nil {
+				return cost, err
+			}
+		}
+	}
 	temp, remove, err := w.makeTemp()
 	if err != nil {
 		return cost, err
@@ -55,6 +62,8 @@ func (w Worker) Run(ctx context.Context, task protocol.Task, monitor protocol.Mo
 		cost.PeakMemory = max(cost.PeakMemory, machine.FinalPeakMemory(state))
 	}
 	switch {
+	case err == nil && !w.Plugin.IsBuiltin(): // it may have read its files at any time
+		return cost, w.Plugin.Program.CheckUnchanged()
 	case err == nil || ctx.Err() != nil || died == nil || !killed(died):
 		return cost, err
 	case w.MemoryKills() == kills:

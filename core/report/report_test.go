@@ -111,7 +111,7 @@ unscored & - &  &  \\
 | smt | **40.00** ±1.50 | base |  |
 | -日本\[a=1 b\] (tuned on this set) | 7.50 ±0.50 | -32.50\* | 0.001 |
 | unscored | - |  |  |
-`, "csv": "\ufeff" + `System,BLEU,BLEU low,BLEU high,Δ BLEU,p
+`, "csv": "\ufeff" + `System,BLEU,BLEU low,BLEU high,Δ BLEU,p BLEU
 smt,40,38.5,41.5,,
 '-日本[a=1 b] (tuned on this set),7.5,7,8,-32.5,0.001
 unscored,,,,,

@@ -132,7 +132,7 @@ func (t *TestSet) scoreTable(columns []Column) *table {
 			cells := [3]cell{words("-")}
 			if i < len(t.Entries) && runs[t.Entries[i].System] != nil {
 				run := runs[t.Entries[i].System]
-				cells = run.scoreCells()
+				cells = run.scoreCells(column.Title)
 				cells[0].Best = top[run]
 			}
 			out.Rows[i] = append(out.Rows[i], cells[:width]...)
@@ -141,8 +141,8 @@ func (t *TestSet) scoreTable(columns []Column) *table {
 	return out
 }
 
-// scoreCells returns a single run's score, difference and p-value.
-func (r *result) scoreCells() [3]cell {
+// scoreCells returns a single run's score, difference and p-value. The title tells the p-values of metrics apart in a spreadsheet.
+func (r *result) scoreCells(title string) [3]cell {
 	row := r.rows[0]
 	score, change, p := r.cell(), words(row.Change()), cell{}
 	if score.Aside = row.Margin(); row.CI != nil {
@@ -153,7 +153,7 @@ func (r *result) scoreCells() [3]cell {
 		change.Verdict, change.Tip = r.verdict(*row.Delta, row.Significant()), "against "+row.Baseline.Label()
 	}
 	if row.PValue != nil {
-		p = cell{Aside: pValue(*row.PValue)}.with("", *row.PValue)
+		p = cell{Aside: pValue(*row.PValue)}.with(title, *row.PValue)
 	}
 	return [3]cell{score, change, p}
 }

@@ -53,5 +53,5 @@ func (b Bars) draw(c draw.Canvas) {
 	}))
 	values.fit(&p.X, 8)
 	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0.4-float64(len(b.Bars)), 0.6, plot.ConstantTicks{}
-	p.Draw(draw.Crop(b.legend().draw(c), before, -after-4, 0, 0))
+	p.Draw(draw.Crop(b.legend().draw(c), before+4, -after-4, 0, 0))
 }

@@ -83,7 +83,7 @@ func letters(size vg.Length, c color.Color) text.Style {
 
 // room is the width to leave for a text, which readers may see in a wider font or in letters that ours lacks.
 func room(style text.Style, s string) vg.Length {
-	return max(1.12*style.Width(s), 0.5*style.Font.Size*vg.Length(runewidth.StringWidth(s)))
+	return max(1.25*style.Width(s), 0.5*style.Font.Size*vg.Length(runewidth.StringWidth(s)))
 }
 
 func bold(style text.Style) text.Style {

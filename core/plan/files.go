@@ -67,7 +67,7 @@ func (b *builder) matchNames(pattern string) (names []string) {
 	dir, prefix := filepath.Split(before)
 	suffix, _, isFolder := strings.Cut(after, string(filepath.Separator))
 	dir = b.config.Resolve(dir)
-	matcher := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(prefix+"{name}"+suffix), `\{name\}`, "(.+)") + "$")
+	matcher := regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(prefix+"{name}"+suffix), `\{name\}`, "(.+)") + "$")
 	entries, _ := os.ReadDir(dir) // the caller reports that nothing matches
 	for _, entry := range entries {
 		match := matcher.FindStringSubmatch(entry.Name())

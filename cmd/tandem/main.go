@@ -54,6 +54,9 @@ func execute(ctx context.Context) int {
 	}
 	fmt.Fprintln(os.Stderr, "tandem:", err)
 	if !started {
+		if strings.Contains(cmd.Use, " ") { // it takes arguments
+			fmt.Fprintln(os.Stderr, "Usage:", cmd.UseLine())
+		}
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return 2
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/tandem-mt/tandem/core/store"
 )
 
-// statusFormat is the version of the fields of a [Status].
-const statusFormat = 1
+// StatusFormat is the version of the fields of a [Status].
+const StatusFormat = 1
 
 // Status is how far an experiment has got.
 type Status struct {
@@ -45,7 +45,7 @@ func Inspect(ctx context.Context, options Options) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Status{Format: statusFormat, Out: p.out, Live: p.record != nil && p.store.Live(store.RunID(p.record.Run))}
+	s := &Status{Format: StatusFormat, Out: p.out, Live: p.record != nil && p.store.Live(store.RunID(p.record.Run))}
 	switch {
 	case p.config != "":
 		options.Store, options.DryRun = p.store.Root(), true

@@ -20,8 +20,10 @@ import (
 	"github.com/tandem-mt/tandem/core/provenance"
 )
 
+// Version names the store's folder. A change of layout or of the meaning of keys starts a new one.
+const Version = "v1"
+
 const (
-	version    = "v1" // a change of layout or of the meaning of keys starts a new folder
 	stepsDir   = "steps"
 	workDir    = "work"
 	outDir     = "out"
@@ -38,7 +40,7 @@ type Store struct {
 
 // Open names the store in dir. Nothing is written until a run or a step begins.
 func Open(dir string) (*Store, error) {
-	dir, err := filepath.Abs(filepath.Join(dir, version))
+	dir, err := filepath.Abs(filepath.Join(dir, Version))
 	return &Store{dir: dir}, err
 }
 

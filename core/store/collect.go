@@ -102,13 +102,14 @@ func (s *Store) wanted(forget []string, found *Collected) (map[string]bool, erro
 		for _, run := range runs {
 			known[string(run)] = true
 			live := s.Live(run)
-			if forgotten := slices.Contains(forget, e.ID) || slices.Contains(forget, string(run)); forgotten && live {
+			switch forgotten := slices.Contains(forget, e.ID) || slices.Contains(forget, string(run)); {
+			case forgotten && live:
 				return nil, fmt.Errorf("experiment %s is running", e.ID)
-			} else if forgotten {
+			case forgotten:
 				continue
-			} else if !live && s.resumable(run) {
+			case !live && s.resumable(run):
 				found.Resumable = append(found.Resumable, run)
-			} else if !live && run.plain() && slices.ContainsFunc(runs, func(other RunID) bool { return !other.plain() }) {
+			case !live && run.plain() && slices.ContainsFunc(runs, func(other RunID) bool { return !other.plain() }):
 				found.Plain = append(found.Plain, run)
 			}
 			uses, err := s.Uses(run)

@@ -19,8 +19,8 @@ type Program struct {
 	Dir     string   // the folder that it runs in
 	// Stamps describes, by path, the files that were hashed.
 	Stamps map[string]Stamp
-	// Timeout is how long the plugin may go without an answer or a report. If it is 0, the plugin
-	// may take any time as long as it computes.
+	// Timeout is how long the plugin may go without an answer or a report. If it is 0, the limit
+	// depends on what the plugin does meanwhile.
 	Timeout time.Duration
 }
 

@@ -141,6 +141,9 @@ type Step struct {
 // WholeCorpus is the operation of a filter whose verdict on a pair may depend on the other pairs.
 const WholeCorpus = "filter-corpus"
 
+// FilterStage is the stage of progress that any other filter reports before its first batch and after each.
+const FilterStage = "filter"
+
 // Resources is what a step asks of the machine. It never changes a result.
 type Resources struct {
 	Threads int   // the most that the step can keep busy; 0 means any number

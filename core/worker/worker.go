@@ -6,8 +6,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -79,14 +81,28 @@ func killed(state *os.ProcessState) bool {
 	return state.String() == "signal: killed" || state.String() == "signal: terminated"
 }
 
+const linkPrefix, linkLetters = "tandem-", 8
+
+// removeDeadLinks removes the links that killed runs have left, once their folders are gone.
+func removeDeadLinks() {
+	names, _ := fs.Glob(os.DirFS(os.TempDir()), linkPrefix+strings.Repeat("[A-Z2-7]", linkLetters))
+	for _, name := range names {
+		link := filepath.Join(os.TempDir(), name)
+		if _, err := os.Stat(link); errors.Is(err, fs.ErrNotExist) {
+			os.Remove(link)
+		}
+	}
+}
+
 // makeTemp makes the temporary folder, and returns the path to give the plugin. For any but Tandem's own
 // that is a short link, because libraries make sockets there, whose paths may have about 100 bytes.
 func (w Worker) makeTemp() (path string, remove func(), _ error) {
 	os.RemoveAll(w.Temp) // a killed attempt's
+	removeDeadLinks()
 	if err := os.MkdirAll(w.Temp, 0o777); err != nil {
 		return "", nil, err
 	}
-	link, err := filepath.Abs(filepath.Join(os.TempDir(), "tandem-"+rand.Text()[:8]))
+	link, err := filepath.Abs(filepath.Join(os.TempDir(), linkPrefix+rand.Text()[:linkLetters]))
 	if err != nil || w.Plugin.IsBuiltin() || os.Symlink(w.Temp, link) != nil {
 		return w.Temp, func() { os.RemoveAll(w.Temp) }, nil
 	}

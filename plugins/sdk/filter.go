@@ -86,6 +86,7 @@ func judge(ctx context.Context, filter any, job *Job) (err error) {
 	out := bufio.NewWriterSize(file, blockSize)
 	_, _ = out.WriteString("score\treason\n") // Flush reports errors
 	var done int64
+	job.Progress(protocol.FilterStage, done, total)
 	for pairs, err := range Pairs(in) {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
@@ -103,7 +104,7 @@ func judge(ctx context.Context, filter any, job *Job) (err error) {
 			}
 			_, _ = out.Write(v.appendRow(out.AvailableBuffer()))
 		}
-		job.Progress("filter", done, total)
+		job.Progress(protocol.FilterStage, done, total)
 	}
 	return out.Flush()
 }

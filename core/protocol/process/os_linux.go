@@ -59,7 +59,14 @@ func (g group) usage() (u usage, _ error) {
 	if stats[int(g)] == nil {
 		return u, os.ErrNotExist
 	}
+	sockets := map[string]bool{}
 	for _, pid := range family(int(g), children) {
+		files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+		for _, path := range files {
+			if file, _ := os.Readlink(path); strings.HasPrefix(file, "socket:") {
+				sockets[file] = true
+			}
+		}
 		for _, field := range stats[pid] {
 			ticks, _ := strconv.ParseInt(field, 10, 64)
 			u.cpu += time.Duration(ticks) * clockTick
@@ -76,5 +83,6 @@ func (g group) usage() (u usage, _ error) {
 			}
 		}
 	}
+	u.offline = len(sockets) <= 2 // the one that it listens on, and its connection to this process
 	return u, nil
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -26,5 +29,28 @@ func TestWatchdogSeesWhatProcessesDo(t *testing.T) {
 	defer cancel()
 	if _, err := Start(ctx, shell("(while :; do :; done) & wait")); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("with a busy child: %v", err)
+	}
+}
+
+func TestAFurtherSocketIsSeen(t *testing.T) {
+	for sockets, offline := range map[int]bool{2: true, 3: false} {
+		cmd := exec.Command("sleep", "600")
+		for range sockets {
+			fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			file := os.NewFile(uintptr(fd), "socket")
+			defer file.Close()
+			cmd.ExtraFiles = append(cmd.ExtraFiles, file)
+		}
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		if u, err := group(cmd.Process.Pid).usage(); err != nil || u.offline != offline {
+			t.Errorf("with %d sockets: got %+v, %v", sockets, u, err)
+		}
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
 	}
 }

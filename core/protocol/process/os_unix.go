@@ -5,19 +5,8 @@ package process
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 )
-
-// socketRoot returns the temporary folder, or /tmp if a socket's path in it could be too long.
-func socketRoot() string {
-	const longestPath = 103 // on macOS; Linux allows 107
-	const added = len("/plugin-dir4294967295/plugin4294967295")
-	if dir := os.TempDir(); filepath.IsAbs(dir) && len(dir)+added <= longestPath {
-		return dir
-	}
-	return "/tmp"
-}
 
 // group is the process group that a plugin leads, so that its children can be killed with it.
 type group int

@@ -12,7 +12,11 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func socketRoot() string { return os.TempDir() }
+// newSocketFolder makes the folder that go-plugin asks for. It stays empty, since Windows uses TCP.
+func newSocketFolder() (dir string, remove func(), err error) {
+	dir, err = os.MkdirTemp("", "tandem-rpc")
+	return dir, func() { _ = os.RemoveAll(dir) }, err
+}
 
 // group is a job object that holds a plugin and its children. They are killed when its handle
 // is closed, as it is however this process dies.

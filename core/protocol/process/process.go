@@ -51,6 +51,12 @@ func start(ctx context.Context, program protocol.Program, env []string, shared *
 	if err := program.CheckUnchanged(); err != nil {
 		return nil, err
 	}
+	// The socket is needed only until the connection stands. Windows uses TCP, and so needs TLS to keep other users out.
+	socketDir, remove, err := newSocketFolder()
+	if err != nil {
+		return nil, fmt.Errorf("plugin %s did not start: %w", program.Name, err)
+	}
+	defer remove()
 	cmd := exec.Command(program.Command[0], program.Command[1:]...)
 	cmd.Dir = program.Dir
 	cmd.Env = append(cmd.Environ(), env...)
@@ -62,22 +68,18 @@ func start(ctx context.Context, program protocol.Program, env []string, shared *
 	defer p.watchdog.await()()
 	go p.watchdog.watch(p.child, waiting)
 
-	// The socket lies in a folder that only its owner can enter, and is needed only until the connection
-	// stands. Windows uses TCP, and so needs TLS to keep other users out.
-	var socketDir string
-	defer func() { _ = os.RemoveAll(socketDir) }()
 	p.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  rpc.Handshake(),
 		Plugins:          plugin.PluginSet{},
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		AutoMTLS:         runtime.GOOS == "windows",
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot()},
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketDir},
 		GRPCDialOptions:  []grpc.DialOption{grpc.WithIdleTimeout(0)},
 		StartTimeout:     startTimeout,
 		Logger:           hclog.NewNullLogger(),
 		SkipHostEnv:      true,
-		RunnerFunc: func(_ hclog.Logger, settings *exec.Cmd, dir string) (runner.Runner, error) {
-			socketDir, cmd.Env = dir, append(cmd.Env, settings.Env...)
+		RunnerFunc: func(_ hclog.Logger, settings *exec.Cmd, _ string) (runner.Runner, error) {
+			cmd.Env = append(cmd.Env, settings.Env...)
 			return p.child, nil
 		},
 	})
@@ -92,6 +94,23 @@ func start(ctx context.Context, program protocol.Program, env []string, shared *
 	p.watchdog.connected.Store(true)
 	p.Client = rpc.NewClient(watchedConn{connection.(*plugin.GRPCClient).Conn, p}, p.failure)
 	return p, nil
+}
+
+// Run carries out a step, and tells the watchdog when each batch of a filter begins.
+func (p *Process) Run(ctx context.Context, task protocol.Task, monitor protocol.Monitor) error {
+	if report := monitor.Progress; task.Kind == protocol.Filter && task.Operation != protocol.WholeCorpus {
+		defer p.watchdog.batches.end()
+		monitor.Progress = func(stage string, done, total int64) {
+			if stage == protocol.FilterStage {
+				p.watchdog.batches.end()
+				p.watchdog.batches.begin()
+			}
+			if report != nil {
+				report(stage, done, total)
+			}
+		}
+	}
+	return p.Client.Run(ctx, task, monitor)
 }
 
 // Close ends the process and those that it started, and waits for it.

@@ -93,6 +93,10 @@ func (s *LossSession) Compute(ctx context.Context) error {
 	}
 	clear(c.DLogProb)
 	clear(c.DEntropy)
+	if s.process != nil {
+		s.process.watchdog.batches.begin()
+		defer s.process.watchdog.batches.end()
+	}
 	if err := s.computer.Compute(ctx, c); err != nil {
 		return s.blame(err)
 	}

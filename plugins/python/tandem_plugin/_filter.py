@@ -36,6 +36,7 @@ class Filter(Component):
         done, total = 0, count_lines(corpus.source)
         with create(job.dir / "scores.tsv") as out:
             out.write("score\treason\n")
+            job.progress("filter", done, total)  # tells the host that the batches begin
             for pairs in batches(corpus.pairs()):
                 rows = []
                 for line, verdict in enumerate(self.judge(pairs), done + 1):

@@ -52,7 +52,7 @@ func TestNothingOutlivesAKilledHost(t *testing.T) {
 			return err != nil || strings.Contains(string(stat), ") Z ")
 		})
 	}
-	if left, _ := filepath.Glob(filepath.Join(temporary, "plugin*")); len(left) > 0 {
+	if left, _ := filepath.Glob(filepath.Join(temporary, "tandem-rpc*")); len(left) > 0 {
 		t.Errorf("%s is left", left[0])
 	}
 }

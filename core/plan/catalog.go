@@ -28,7 +28,8 @@ type Plugin struct {
 type component struct {
 	protocol.Component
 	plugin  Plugin
-	service protocol.Service // until planning ends
+	service protocol.Service // until planning ends; nil if its plugin did not start
+	fault   error            // why its plugin could not plan it; its steps fail with this
 }
 
 // catalog holds the components of all plugins.
@@ -36,17 +37,22 @@ type catalog struct {
 	components map[protocol.Kind]map[string]*component
 	plans      map[string]protocol.Plan // by the hash of the request
 	stops      []func()
-	host       string // the identity of the host's own steps
+	host       string           // the identity of the host's own steps
+	broken     map[string]error // by name, the plugins of the config that could not describe themselves
 	// install adds a component of an installed plugin, if there is one.
 	install func(kind protocol.Kind, name string) error
 }
 
 func openCatalog(ctx context.Context, cfg *config.Config, options Options) (*catalog, error) {
 	plugins := options.Plugins
-	c := &catalog{components: map[protocol.Kind]map[string]*component{}, plans: map[string]protocol.Plan{}, host: plugins[0].Identity}
+	c := &catalog{components: map[protocol.Kind]map[string]*component{}, plans: map[string]protocol.Plan{}, host: plugins[0].Identity,
+		broken: map[string]error{}}
 	c.components[protocol.Engine] = map[string]*component{config.FilesEngine: {plugin: Plugin{Name: "tandem"}, Component: FilesEngine()}}
-	for _, plugin := range plugins {
-		if err := c.describe(ctx, cfg, plugin, nil); err != nil {
+	for i, plugin := range plugins {
+		err := c.describe(ctx, cfg, plugin, nil)
+		if _, clash := errors.AsType[*config.Error](err); err != nil && !clash && i > 0 && !options.DryRun && ctx.Err() == nil {
+			c.broken[plugin.Name] = err
+		} else if err != nil {
 			c.close()
 			return nil, err
 		}
@@ -89,7 +95,7 @@ func (c *catalog) describe(ctx context.Context, cfg *config.Config, plugin Plugi
 			}
 			return clash
 		}
-		c.components[d.Kind][d.Name] = &component{d, plugin, service}
+		c.components[d.Kind][d.Name] = &component{Component: d, plugin: plugin, service: service}
 	}
 	return err
 }
@@ -103,8 +109,11 @@ func (c *catalog) close() {
 // find returns the component that the table names under key.
 func (c *catalog) find(kind protocol.Kind, table config.Table, key string) (*component, error) {
 	var unasked error
-	if c.components[kind][table.Text(key)] == nil {
-		unasked = c.install(kind, table.Text(key))
+	if name := table.Text(key); c.components[kind][name] == nil {
+		if name != "" && len(c.broken) > 0 { // an installed plugin must not answer for a broken one
+			return c.standIn(kind, name), nil
+		}
+		unasked = c.install(kind, name)
 	}
 	if found := c.components[kind][table.Text(key)]; found != nil {
 		return found, nil
@@ -150,6 +159,9 @@ func mentions(table config.Table, prefix, key string, section config.Section) (r
 // resolve checks a table of options and completes it. hostKeys are the other keys that the table could have held.
 func (c *component) resolve(options config.Table, seed any, hostKeys ...string) (protocol.Values, error) {
 	given := protocol.Values(options.Flat())
+	if c.fault != nil && c.service == nil {
+		return given, nil
+	}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if _, known := c.Option(key); known {
 			continue

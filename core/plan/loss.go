@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"strings"
@@ -56,7 +57,7 @@ func (b *builder) linkLosses(v *config.Variant, u *use) error {
 			if u.losses == nil {
 				u.losses = map[string][]protocol.LossUse{}
 			}
-			u.losses[key] = append(u.losses[key], planned)
+			u.losses[key], u.lossFault = append(u.losses[key], planned), cmp.Or(u.lossFault, loss.fault)
 			for name, in := range loss.linked {
 				u.linked[protocol.LossInput(key, i, name)] = in
 			}

@@ -7,6 +7,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -145,15 +146,23 @@ type Options struct {
 
 // Build plans a config, and reads, checks and hashes its data. It writes nothing but the datasets
 // that the cache lacks. A mistake in the config is a [*config.Error].
-func Build(ctx context.Context, cfg *config.Config, options Options) (*Plan, error) {
+func Build(ctx context.Context, cfg *config.Config, options Options) (_ *Plan, err error) {
 	catalog, err := openCatalog(ctx, cfg, options)
 	if err != nil {
 		return nil, err
 	}
 	defer catalog.close()
+	defer func() {
+		if err != nil && len(catalog.broken) > 0 { // which may be the cause
+			err = errors.Join(append(catalog.faults(), err)...)
+		}
+	}()
 	b := &builder{ctx: ctx, config: cfg, catalog: catalog, steps: map[string]*Step{}, texts: map[string]*text{},
 		corpora: map[*config.Variant]map[string]*dataset{}, systems: map[*config.Variant]*System{},
 		selections: map[*config.Choice]*Selection{}, options: options, markedSets: map[string]*wmt.Set{}}
+	for _, fault := range catalog.faults() {
+		b.plan.Notices = append(b.plan.Notices, "warning: "+fault.Error())
+	}
 	items, err := cfg.Expand(b.link, b.findOutputs)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -19,6 +20,7 @@ type use struct {
 	options   protocol.Values
 	given     []string // the options that the config sets
 	losses    map[string][]protocol.LossUse
+	lossFault error            // of a loss whose plugin could not plan it
 	inputs    map[string]input // what the host supplies
 	linked    map[string]input // by reference options
 	referents map[string]protocol.Referent
@@ -50,6 +52,9 @@ func (u *use) request() protocol.PlanRequest {
 
 // ask returns the plugin's plan.
 func (b *builder) ask(u *use) (protocol.Plan, error) {
+	if u.fault != nil {
+		return u.failingPlan(), nil
+	}
 	request := u.request()
 	id := requestID(request)
 	plan, known := b.catalog.plans[id]
@@ -57,7 +62,10 @@ func (b *builder) ask(u *use) (protocol.Plan, error) {
 		return plan, nil
 	}
 	plan, err := u.service.Plan(b.ctx, request)
-	if err != nil {
+	if err != nil && b.died(u) {
+		u.fault = err
+		return u.failingPlan(), nil
+	} else if err != nil {
 		return plan, u.locate(err)
 	} else if len(plan.Steps) == 0 {
 		return plan, fmt.Errorf("plugin %s planned no step for the %s %s", u.plugin.Name, u.Kind, u.Name)
@@ -91,7 +99,7 @@ func (b *builder) apply(u *use, name func(step string) string, finish func(proto
 }
 
 func (u *use) step(name string, planned protocol.Step, available map[string]input) (*Step, error) {
-	plugin := u.plugin
+	plugin, fault := u.plugin, u.fault
 	step := &Step{Name: name, Resources: planned.Resources, inputs: map[string]input{},
 		recipe: recipe{Plugin: plugin.Identity, Kind: u.Kind, Component: u.Name, Languages: u.languages,
 			Operation: planned.Operation, Options: planned.Options}}
@@ -106,10 +114,13 @@ func (u *use) step(name string, planned protocol.Step, available map[string]inpu
 		if step.losses == nil {
 			step.losses = map[string][]protocol.LossUse{}
 		}
-		step.losses[key] = u.losses[key]
+		step.losses[key], fault = u.losses[key], cmp.Or(fault, u.lossFault)
 	}
 	step.recipe.Losses = keyed(step.losses)
 	step.run = func(ctx context.Context, task protocol.Task, monitor protocol.Monitor) error {
+		if fault != nil {
+			return fault
+		}
 		service, stop, err := plugin.Start(ctx)
 		if err != nil {
 			return err

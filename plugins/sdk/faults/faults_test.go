@@ -86,11 +86,33 @@ func TestEachFaultFailsItsStepAlone(t *testing.T) {
 					t.Errorf("%s is not left to run:\n%s", step, left)
 				}
 			}
-			results, err := os.ReadFile(filepath.Join(filepath.Dir(config), "out", "results.tsv"))
-			must(t, err)
-			if rows := strings.Split(strings.TrimSpace(string(results)), "\n"); len(rows) != 2 || !strings.HasPrefix(rows[1], "healthy") {
-				t.Errorf("want the healthy system's score alone:\n%s", results)
-			}
+			wantHealthyAlone(t, config)
 		})
+	}
+}
+
+func TestAPluginThatCannotPlanFailsItsStepsAlone(t *testing.T) {
+	for fault, cause := range map[string]string{"broken": "no module named cheese", "chatty": "standard output before the handshake", "unplanned": "panic: out of cheese"} {
+		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			config := writeConfig(t, fault, "")
+			if _, err := run(t.Context(), config, true); !strings.Contains(fmt.Sprint(err), cause) {
+				t.Errorf("a dry run gives %v", err)
+			}
+			_, err := run(t.Context(), config)
+			if text := fmt.Sprint(err); !strings.HasPrefix(text, "4 of the steps failed") || strings.Count(text, "plugin mine") != 4 || strings.Count(text, cause) != 4 {
+				t.Fatal(err)
+			}
+			wantHealthyAlone(t, config)
+		})
+	}
+}
+
+func wantHealthyAlone(t *testing.T, config string) {
+	t.Helper()
+	results, err := os.ReadFile(filepath.Join(filepath.Dir(config), "out", "results.tsv"))
+	must(t, err)
+	if rows := strings.Split(strings.TrimSpace(string(results)), "\n"); len(rows) != 2 || !strings.HasPrefix(rows[1], "healthy") {
+		t.Errorf("want the healthy system's score alone:\n%s", results)
 	}
 }

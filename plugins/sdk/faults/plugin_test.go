@@ -23,6 +23,11 @@ func TestMain(m *testing.M) {
 	case "host":
 		_, err := run(context.Background(), "run.toml")
 		panic(err)
+	case "broken":
+		fmt.Fprintln(os.Stderr, "no module named cheese")
+		os.Exit(1)
+	case "chatty":
+		fmt.Println("loading my model")
 	case "early": // once the host has planned with it
 		if os.Mkdir("planned", 0o777) != nil {
 			fmt.Println("loading my model")
@@ -56,6 +61,13 @@ func (f faulty) act(n int) []float32 {
 		time.Sleep(time.Hour)
 	}
 	return results
+}
+
+func (f faulty) Check() error {
+	if f.fault == "unplanned" {
+		panic("out of cheese")
+	}
+	return nil
 }
 
 func (faulty) Needs() sdk.Needs { return sdk.Needs{Logits: true} }

@@ -19,6 +19,9 @@ func TestEveryCommandHasExamples(t *testing.T) {
 			words := strings.Fields(call[:strings.IndexAny(call+"|", "|#&\n")])
 			shown, args, _ := root.Find(words)
 			for _, arg := range args {
+				if arg == "--" { // the rest are another program's
+					break
+				}
 				flag, isFlag := strings.CutPrefix(arg, "--")
 				if flag, _, _ = strings.Cut(flag, "="); isFlag && flag != "" && shown.Flags().Lookup(flag) == nil {
 					t.Errorf("an example of %s has --%s, which %s lacks", cmd.CommandPath(), flag, shown.CommandPath())

@@ -6,7 +6,7 @@ from abc import ABC
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NewType, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, NewType, TypeVar, get_args, get_origin, get_type_hints
 
 from ._job import Input, Job, Setup
 
@@ -109,7 +109,7 @@ class Component(ABC):
             if not declared.type:
                 declare(declared, attribute, get_type_hints(cls).get(attribute))
 
-    def __new__(cls, **options: Any) -> Self:
+    def __new__(cls: type[C], **options: Any) -> C:  # noqa: PYI019 (Python 3.10 has no Self)
         if unknown := options.keys() - cls._options.keys():
             raise TypeError(f"{cls.name} has no option {min(unknown)}")
         self = super().__new__(cls)

@@ -53,7 +53,7 @@ func (c *corpusFlags) accept(cmd *cobra.Command, args []string) error {
 	switch {
 	case c.Source == "" || c.Target == "":
 		return errors.New("--source-lang and --target-lang are required")
-	case c.Source == c.Target:
+	case strings.EqualFold(c.Source, c.Target):
 		return errors.New("--source-lang and --target-lang must differ")
 	case len(args) == 2 && corpus.Ext(args[0]) == strings.ToLower(c.Target) && corpus.Ext(args[1]) == strings.ToLower(c.Source):
 		return fmt.Errorf("the extensions of %s and %s are in the opposite order to --source-lang and --target-lang", args[0], args[1])
@@ -102,7 +102,7 @@ func (w *workspace) close() { _ = os.RemoveAll(w.dir) }
 // stage returns a corpus as files of a sentence a line that can be read again and again.
 func (w *workspace) stage(ctx context.Context, c format.Corpus) (in protocol.Input, err error) {
 	dir, err := os.MkdirTemp(w.dir, "")
-	if err := cmp.Or(corpus.Distinct(c.Paths, w.outputs), err); err != nil {
+	if err := cmp.Or(corpus.Unhidden(c.Paths, w.outputs), err); err != nil {
 		return in, err
 	}
 	files, skipped := corpus.Parallel{Source: c.Paths[0]}, 0

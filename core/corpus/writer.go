@@ -63,6 +63,18 @@ func WriteLines(path string, lines []string) error {
 	return w.Commit()
 }
 
+// Unhidden is [Distinct] for corpora. It also refuses an output that [Find] would take in place of a compressed input.
+func Unhidden(inputs, outputs []string) error {
+	for _, output := range outputs {
+		for _, suffix := range compressedSuffixes {
+			if Distinct(inputs, []string{output + suffix}) != nil {
+				return fmt.Errorf("the output %s would hide the input %[1]s%s, which has the same prefix", output, suffix)
+			}
+		}
+	}
+	return Distinct(inputs, outputs)
+}
+
 // Distinct returns an error if writing one of the outputs would replace one of the inputs.
 func Distinct(inputs, outputs []string) error {
 	for _, output := range outputs {

@@ -60,13 +60,18 @@ func (s *stdout) handshake() io.Reader { return s.first }
 
 func (s *stdout) watch(reader io.Reader, output io.Writer, kill func(error)) {
 	var promised, spoke bool
+	var held []byte // may be the start of the promise, which can come in pieces
 	buffer := make([]byte, 32<<10)
 	for {
 		n, err := reader.Read(buffer)
 		text := bytes.ReplaceAll(buffer[:n], []byte{marker}, nil)
 		marked := len(text) < n
-		if before, after, found := bytes.Cut(text, []byte(rpc.QuietLine)); found && !promised {
-			promised, text = true, slices.Concat(before, after)
+		if !promised {
+			before, after, found := bytes.Cut(slices.Concat(held, text), []byte(rpc.QuietLine))
+			promised, text, held = found, slices.Concat(before, after), nil
+			if last := bytes.LastIndexByte(text, '\n') + 1; !promised && bytes.HasPrefix([]byte(rpc.QuietLine), text[last:]) {
+				text, held = text[:last], text[last:]
+			}
 		}
 		_, _ = output.Write(text)
 		if spoke = spoke || len(text) > 0; spoke && promised {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/tandem-mt/tandem/core/protocol"
@@ -111,5 +112,17 @@ func TestOutputIsAFaultOnlyAfterThePromise(t *testing.T) {
 			t.Errorf("%q: killed is %v, with the output %q", text, killed, output.excerpt())
 		}
 		s.close()
+	}
+}
+
+// Python without buffering writes a line's end apart.
+func TestThePromiseMayComeInPieces(t *testing.T) {
+	for text, want := range map[string]bool{rpc.QuietLine: false, rpc.QuietLine + "x": true} {
+		var output tail
+		killed := false
+		(&stdout{}).watch(iotest.OneByteReader(strings.NewReader(text)), &output, func(error) { killed = true })
+		if killed != want || strings.Contains(output.excerpt(), "quiet") {
+			t.Errorf("%q: killed is %v, with the output %q", text, killed, output.excerpt())
+		}
 	}
 }

@@ -120,15 +120,30 @@ func (w *workspace) stage(ctx context.Context, c format.Corpus) (in protocol.Inp
 	var lines [2]int
 	for i, path := range []*string{&in.Source, &in.Target} {
 		if info, err := os.Stat(*path); *path != "" && (w.strict || *path == corpus.Stdin || err == nil && !info.Mode().IsRegular()) {
-			from, to := *path, filepath.Join(dir, fmt.Sprint("side-", i))
-			*path = to
-			group.Go(func() (err error) { lines[i], err = copyLines(ctx, from, to); return err })
+			group.Go(func() (err error) {
+				*path, lines[i], err = plainFile(ctx, *path, filepath.Join(dir, fmt.Sprint("side-", i)))
+				return err
+			})
 		}
 	}
 	if err = group.Wait(); err == nil && w.strict && c.Target != "" && lines[0] != lines[1] {
 		err = fmt.Errorf("%s has %d lines but %s has %d; the sides of a corpus must have the same number", files.Source, lines[0], files.Target, lines[1])
 	}
 	return in, err
+}
+
+// plainFile returns a path at which any process finds a text in plain form: its own if it can, or else that of a copy.
+func plainFile(ctx context.Context, from, spare string) (path string, lines int, err error) {
+	if path, err = filepath.EvalSymlinks(from); err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err == nil && from != corpus.Stdin && !strings.HasPrefix(path, "/dev/") { // as /dev/fd/3 is this process's alone
+		if lines, plain := corpus.CountPlain(ctx, path); plain {
+			return path, lines, nil
+		}
+	}
+	lines, err = copyLines(ctx, from, spare)
+	return spare, lines, err
 }
 
 func copyLines(ctx context.Context, from, to string) (lines int, _ error) {

@@ -72,6 +72,9 @@ func (c *openComponent) task(cmd *cobra.Command, job pluginJob) (none protocol.T
 	}
 	step := plan.Steps[0]
 	maps.DeleteFunc(inputs, func(name string, _ protocol.Input) bool { return !slices.Contains(step.Inputs, name) })
+	if step.Resources.Threads > 0 {
+		job.Threads = min(job.Threads, step.Resources.Threads)
+	}
 	dir, err := c.newDir()
 	return protocol.Task{Kind: c.Kind, Component: c.Name, Languages: job.Languages,
 		Operation: step.Operation, Options: step.Options, Inputs: inputs, Dir: dir, Threads: job.Threads, MaxThreads: job.Threads}, err

@@ -22,13 +22,14 @@ type Parallel struct{ Source, Target string }
 // An error, such as unequal line counts, is the last thing yielded.
 func (p Parallel) Pairs() iter.Seq2[Pair, error] {
 	return func(yield func(Pair, error) bool) {
-		if err := p.read(func(pair Pair) bool { return yield(pair, nil) }); err != nil {
+		if err := p.Each(func(source, target []byte) bool { return yield(Pair{string(source), string(target)}, nil) }); err != nil {
 			yield(Pair{}, err)
 		}
 	}
 }
 
-func (p Parallel) read(yield func(Pair) bool) error {
+// Each is Pairs without the copies: a line lasts until yield returns, which is false to stop.
+func (p Parallel) Each(yield func(source, target []byte) bool) error {
 	if p.Source == Stdin && p.Target == Stdin {
 		return errors.New("only one side of a corpus can be standard input")
 	}
@@ -44,7 +45,7 @@ func (p Parallel) read(yield func(Pair) bool) error {
 	defer target.Close()
 
 	for source.Scan() && target.Scan() {
-		if !yield(Pair{source.Text(), target.Text()}) {
+		if !yield(source.text, target.text) {
 			return nil
 		}
 	}

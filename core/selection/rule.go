@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/text"
 )
 
@@ -43,9 +42,9 @@ func (r Rule) Validate() error {
 }
 
 // cost is what keeping a pair takes from the rule's budget.
-func (r Rule) cost(pair corpus.Pair) float64 {
+func (r Rule) cost(target []byte) float64 {
 	if r.By == Words {
-		return float64(text.CountFields(pair.Target))
+		return float64(text.CountFields(target))
 	}
 	return 1
 }
@@ -68,10 +67,10 @@ func findCutoff(ctx context.Context, job Job) (cutoff, error) {
 	type candidate struct{ score, cost float64 }
 	var candidates []candidate
 	pairs := 0
-	err := job.each(ctx, func(pair corpus.Pair, row Row) error {
+	err := job.each(ctx, func(_, target []byte, row Row) error {
 		pairs++
 		if row.Reason == "" {
-			candidates = append(candidates, candidate{row.Score, job.Rule.cost(pair)})
+			candidates = append(candidates, candidate{row.Score, job.Rule.cost(target)})
 		}
 		return nil
 	})

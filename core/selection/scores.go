@@ -29,54 +29,74 @@ type Row struct {
 // Rows reads a scores file. An error is the last thing yielded.
 func Rows(path string) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		if err := readRows(path, func(row Row) bool { return yield(row, nil) }); err != nil {
+		in, err := openRows(path)
+		if err == nil {
+			defer in.Close()
+			for in.next() && yield(in.row, nil) {
+				continue
+			}
+			err = in.err
+		}
+		if err != nil {
 			yield(Row{}, err)
 		}
 	}
 }
 
-func readRows(path string, yield func(Row) bool) error {
+// rowReader reads a scores file row by row.
+type rowReader struct {
+	*corpus.Reader
+	score, reason, suspect int // columns
+	row                    Row
+	err                    error
+}
+
+func openRows(path string) (*rowReader, error) {
 	in, err := corpus.Open(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer in.Close()
 	in.Scan()
 	header := strings.Split(strings.ToLower(strings.ReplaceAll(in.Text(), " ", "")), "\t")
-	score, reason, suspect := slices.Index(header, ScoreColumn), slices.Index(header, ReasonColumn), slices.Index(header, SuspectColumn)
-	if score < 0 || reason < 0 {
-		return cmp.Or(in.Err(), fmt.Errorf("%s:1: want a header with the tab-separated columns %s and %s", path, ScoreColumn, ReasonColumn))
+	r := &rowReader{Reader: in, score: slices.Index(header, ScoreColumn), reason: slices.Index(header, ReasonColumn), suspect: slices.Index(header, SuspectColumn)}
+	if r.score < 0 || r.reason < 0 {
+		in.Close()
+		return nil, cmp.Or(in.Err(), fmt.Errorf("%s:1: want a header with the tab-separated columns %s and %s", path, ScoreColumn, ReasonColumn))
 	}
-	blank := 0 // the first of the blank lines just read, which may only end the file
-	for in.Scan() {
-		if len(in.Bytes()) == 0 {
-			blank = cmp.Or(blank, in.Line())
+	return r, nil
+}
+
+// next moves to the next row. It returns false at the end of the file, and when it sets err.
+func (r *rowReader) next() bool {
+	for line := r.Line() + 1; r.Scan(); {
+		if len(r.Bytes()) == 0 { // blank lines may only end the file
 			continue
+		} else if r.Line() > line {
+			r.err = fmt.Errorf("%s:%d: a blank line stands where a pair's score should", r.Name(), line)
+		} else if r.parse(); math.IsNaN(r.row.Score) || math.IsInf(r.row.Score, 0) {
+			r.err = fmt.Errorf("%s:%d: the score is not a finite number", r.Name(), line)
 		}
-		if blank != 0 {
-			return fmt.Errorf("%s:%d: a blank line stands where a pair's score should", path, blank)
-		}
-		// Editors strip the tabs that end a line, so missing columns are empty.
-		row, column := Row{Score: math.NaN()}, 0
-		for field := range bytes.SplitSeq(in.Bytes(), []byte("\t")) {
-			switch column {
-			case score:
-				if value, err := strconv.ParseFloat(string(bytes.TrimSpace(field)), 64); err == nil {
-					row.Score = value
-				}
-			case reason:
-				row.Reason = string(bytes.TrimSpace(field))
-			case suspect:
-				row.Suspect = string(bytes.TrimSpace(field))
+		return r.err == nil
+	}
+	r.err = r.Err()
+	return false
+}
+
+// parse takes missing columns to be empty, because editors strip the tabs that end a line.
+func (r *rowReader) parse() {
+	r.row = Row{Score: math.NaN()}
+	for column, rest := 0, r.Bytes(); len(rest) > 0; column++ {
+		var field []byte
+		field, rest, _ = bytes.Cut(rest, []byte("\t"))
+		switch column {
+		case r.score:
+			if value, err := strconv.ParseFloat(string(bytes.TrimSpace(field)), 64); err == nil {
+				r.row.Score = value
 			}
-			column++
-		}
-		if math.IsNaN(row.Score) || math.IsInf(row.Score, 0) {
-			return fmt.Errorf("%s:%d: the score is not a finite number", path, in.Line())
-		}
-		if !yield(row) {
-			return nil
+		case r.reason:
+			r.row.Reason = string(bytes.TrimSpace(field))
+		case r.suspect:
+			r.row.Suspect = string(bytes.TrimSpace(field))
 		}
 	}
-	return in.Err()
 }

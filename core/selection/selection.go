@@ -11,7 +11,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/tempfile"
@@ -74,18 +73,21 @@ func encoder(w io.Writer) *json.Encoder {
 	return out
 }
 
-func (job Job) divide(ctx context.Context, cut cutoff, source, target *bufio.Writer, rejected *json.Encoder) (Summary, error) {
+func (job Job) divide(ctx context.Context, cut cutoff, sources, targets *bufio.Writer, rejected *json.Encoder) (Summary, error) {
 	summary := Summary{Version: summaryVersion, Rule: job.Rule, Reasons: []Reason{}}
-	err := job.each(ctx, func(pair corpus.Pair, row Row) error {
-		words := int64(text.CountFields(pair.Target))
+	err := job.each(ctx, func(source, target []byte, row Row) error {
+		words := int64(text.CountFields(target))
 		summary.Pairs++
 		summary.Words += words
-		if row.Reason == "" && cut.admits(row.Score, job.Rule.cost(pair)) {
+		if row.Reason == "" && cut.admits(row.Score, job.Rule.cost(target)) {
 			summary.Kept++
 			summary.KeptWords += words
-			return cmp.Or(writeLine(source, pair.Source), writeLine(target, pair.Target))
+			if err := writeLine(sources, source); err != nil {
+				return err
+			}
+			return writeLine(targets, target)
 		}
-		out := Rejected{summary.Pairs, cmp.Or(row.Reason, row.Suspect, LowScore), row.Score, pair.Source, pair.Target}
+		out := Rejected{summary.Pairs, cmp.Or(row.Reason, row.Suspect, LowScore), row.Score, string(source), string(target)}
 		summary.reject(out)
 		return rejected.Encode(out)
 	})
@@ -93,30 +95,32 @@ func (job Job) divide(ctx context.Context, cut cutoff, source, target *bufio.Wri
 	return summary, err
 }
 
-func writeLine(w *bufio.Writer, line string) error {
-	_, err := w.WriteString(line)
-	return cmp.Or(err, w.WriteByte('\n'))
+func writeLine(w *bufio.Writer, line []byte) error {
+	_, _ = w.Write(line) // the next write repeats the error
+	return w.WriteByte('\n')
 }
 
-// each visits the pairs with their rows.
-func (job Job) each(ctx context.Context, visit func(corpus.Pair, Row) error) error {
-	next, stop := iter.Pull2(Rows(job.Scores))
-	defer stop()
+// each visits the pairs with their rows. A line lasts until visit returns.
+func (job Job) each(ctx context.Context, visit func(source, target []byte, row Row) error) error {
+	rows, err := openRows(job.Scores)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
 	pairs := 0
-	for pair, err := range job.Corpus.Pairs() {
-		row, rowErr, ok := next()
-		if err := cmp.Or(err, rowErr, ctx.Err()); err != nil {
-			return err
-		} else if !ok {
-			return fmt.Errorf("%s has scores for %d pairs, but the corpus has more", job.Scores, pairs)
+	readErr := job.Corpus.Each(func(source, target []byte) bool {
+		if !rows.next() {
+			err = cmp.Or(rows.err, fmt.Errorf("%s has scores for %d pairs, but the corpus has more", job.Scores, pairs))
+		} else if err = visit(source, target, rows.row); err == nil && pairs%1024 == 0 {
+			err = ctx.Err()
 		}
 		pairs++
-		if err := visit(pair, row); err != nil {
-			return err
-		}
+		return err == nil
+	})
+	if err = cmp.Or(err, readErr); err != nil {
+		return err
+	} else if rows.next() {
+		return fmt.Errorf("%s has more scores than the corpus's %d pairs", job.Scores, pairs)
 	}
-	if _, err, ok := next(); ok {
-		return cmp.Or(err, fmt.Errorf("%s has more scores than the corpus's %d pairs", job.Scores, pairs))
-	}
-	return nil
+	return rows.err
 }

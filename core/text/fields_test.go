@@ -29,6 +29,17 @@ func TestFields(t *testing.T) {
 	}
 }
 
+func TestCountFieldsCountsWhatFieldsFinds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		for _, alphabet := range []string{"  a!\x7f\x80\xa0\xff", "    aaaa!\xa0\x00\t\x1f"} {
+			line := rapid.SliceOfN(rapid.SampledFrom([]byte(alphabet)), 8, 60).Draw(t, "line")
+			if got, want := CountFields(line), len(AppendFields(nil, string(line))); got != want {
+				t.Fatalf("%q has %d fields, not %d", line, want, got)
+			}
+		}
+	})
+}
+
 func TestVocabIsAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		vocab, ids := NewVocab(), map[string]int32{}

@@ -65,7 +65,8 @@ func (b *builder) ask(u *use) (protocol.Plan, error) {
 	if err != nil && b.died(u) {
 		u.fault = err
 		return u.failingPlan(), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return plan, u.locate(err)
 	} else if len(plan.Steps) == 0 {
 		return plan, fmt.Errorf("plugin %s planned no step for the %s %s", u.plugin.Name, u.Kind, u.Name)

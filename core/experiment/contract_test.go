@@ -262,7 +262,7 @@ func TestRefusals(t *testing.T) {
 		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "a\tb\nc\n", badData: true, want: `b.tsv:2: the row has 1 columns and the first has 2`},
 		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "Title\t\nen\tde\na\tb\n", badData: true, want: `b.tsv:2: the row looks like a header`},
 		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "\"de\"\t\"en\"\n", badData: true, want: `b.tsv:1: the cells are in quotes`},
-		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "de\ttext\na\tb\n", badData: true, want: `b.tsv:1: the row ["de" "text"] may be a header`},
+		{config: system + "[data.b]\nfile = \"b.tsv\"", file: "b.tsv", text: "de\ttext\na\tb\n", badData: true, want: `b.tsv:1: the first row, ["de" "text"], may be a header`},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			l := newLab(t)

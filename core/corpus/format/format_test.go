@@ -58,6 +58,15 @@ func samples() map[string]sample {
 		"CSV as Excel declares it":      {named("a.csv"), "sep=|\na| \"b|c\"|\n", "a|b|c", 0},
 		"CSV with one column":           {File{Path: "a.csv", Languages: []string{"en"}}, "a; b\n\"c, d\"\n", "a; b ; c, d", 0},
 		"quoted TSV":                    {File{Path: "a.tsv", Layout: Layout{Format: CSV}}, "\"de\"\t\"en\"\n\"a\"\t\"b\"\n", "a|b", 0},
+		"a spreadsheet's TSV":           {named("a.tsv"), "\"a, b\"\tc\n\"\"\"d\"\"\"\t\"e\nf\"\n", `a, b|c ; "d"|e f`, 0},
+		"with commas in quotes":         {named("a.tsv"), "\"a, b\"\t\"c, d\"\ne\t\"f, g\"\n", "a, b|c, d ; e|f, g", 0},
+		"with all text in quotes":       {named("a.tsv"), "\"id\"\t\"en\"\t\"de\"\n1\t\"a\"\t\"b\"\n", "b|a", 0},
+		"speech in TSV":                 {named("a.tsv"), "\"a\"\t\"b\"\n\"c\"\td\n", `"a"|"b" ; "c"|d`, 0},
+		"doubled quotes among others":   {named("a.tsv"), "\"a \"\"b\"\"\"\tc\nd \"e\"\tf\n", `"a ""b"""|c ; d "e"|f`, 0},
+		"TSV that is said to be":        {File{Path: "a.tsv", Layout: Layout{Format: TSV}}, "\"\"\"a\"\"\"\tb\n", `"""a"""|b`, 0},
+		"names with more words":         {named("a.csv"), "English sentence,Text (DE)\na,b\n", "b|a", 0},
+		"fields with more words":        {named("a.jsonl"), `{"source_lang": "de", "source_text": "a", "target_text": "b"}` + "\n", "a|b", 0},
+		"a list of words":               {named("a.tsv"), "Hund\tdog\n" + strings.Repeat("a\tb\n", headerRows), "Hund|dog" + strings.Repeat(" ; a|b", headerRows), 0},
 		"flat JSON":                     {named("a.jsonl"), `{"id": 1, "en": "a\nb", "de": "\u00e4"}` + "\n\n" + `{"en": "c", "de": null}` + "\n", "ä|a b", 1},
 		"Hugging Face's JSON":           {named("a.json"), `{"source": "web", "translation": {"en": "a", "deu": "b"}}` + "\n", "b|a", 0},
 		"JSON fields by name":           {named("a.jsonl", "x.y", "z"), `{"x": {"y": "a"}, "z": "b"}` + "\n", "a|b", 0},
@@ -97,10 +106,15 @@ func TestFormatsAsPeopleSaveThem(t *testing.T) {
 func TestFaultsNameTheFileAndTheLine(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.tsv", "a\tb\tc\n", "a.tsv:1: the row has 3 columns for 2 languages"},
-		{"a.tsv", "de\tsentence\n", "a.tsv:1: the row [\"de\" \"sentence\"] may be a header"},
+		{"a.tsv", "de\tsentence\n", "a.tsv:1: the first row, [\"de\" \"sentence\"], may be a header"},
+		{"a.csv", "text,Translation\na,b\n", `a.csv:1: the first row, ["text" "Translation"], may be a header`},
+		{"a.tsv", "Satz\tÜbersetzung\n" + strings.Repeat("Ja.\tYes.\n", headerRows), `a.tsv: the first row, ["Satz" "Übersetzung"], may be a header`},
+		{"a.csv", "Quelle,Ziel (B)\n" + strings.Repeat("Ja.,Yes.\n", labelRows) + "a,b\n", "may be a header"},
+		{"a.tsv", strings.Repeat(strings.Repeat("a", quoteBytes/2)+"\tb\n", 2) + "\"\"\"a\"\"\"\tb\n", "a.tsv:3: the row is the first that is quoted"},
+		{"a.tsv", "a,b\n", `a.tsv:1: the row "a,b" has one column for two languages`},
 		{"a.csv", "a,b\nc,d,e\n", "a.csv:2: the row has 3 columns and the first has 2"},
 		{"a.csv", "a,b\n\"c,d\ne,f\n", "a.csv:2: invalid CSV"},
-		{"a.csv", "Title,\na,b\n", `a.csv:1: the row ["Title" ""] may be a header`},
+		{"a.csv", "Title,\na,b\n", `a.csv:1: the first row, ["Title" ""], may be a header`},
 		{"a.tsv", "Title\t\nde\ten\n", "a.tsv:2: the row looks like a header"},
 		{"a.csv", "a,b\n\"\n\xe4\",c\n", "a.csv:3: invalid UTF-8"},
 		{"a.jsonl", "{\"de\": \"a\", \"en\": \"b\"}\n{\"de\"", "a.jsonl:2: want JSON Lines"},
@@ -119,6 +133,13 @@ func TestFaultsNameTheFileAndTheLine(t *testing.T) {
 		if _, _, err := rows(named(c[0]), strings.NewReader(c[1])); !strings.Contains(fmt.Sprint(err), c[2]) {
 			t.Errorf("%.60q: got %v, want %s", c[1], err, c[2])
 		}
+	}
+}
+
+func TestATitleIsNotTakenForTheHeader(t *testing.T) {
+	got, _, err := rows(File{Path: "a.csv", Layout: Layout{Header: new(true)}}, strings.NewReader("Title,\nen,de\na,b\n"))
+	if !strings.Contains(fmt.Sprint(err), "a.csv:2: the row looks like a header") {
+		t.Error(got, err)
 	}
 }
 

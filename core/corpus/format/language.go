@@ -1,7 +1,9 @@
 package format
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
@@ -77,8 +79,26 @@ func (m *matcher) place(labels []string) [2]int {
 	return places
 }
 
+// textWords may stand beside the name of a column, as in text_de and "Source sentence".
+const textWords = `text|sent(?:ence)?|seg(?:ment)?|string`
+
+var textAffix = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^ *(?:(?:` + textWords + `)[ _.-]+\(?([\pL_-]+)\)?|([\pL_-]+)[ _.-]+(?:` + textWords + `)) *$`)
+})
+
 // placeNames is place for the names of columns and fields, which may also say source and target.
 func (m *matcher) placeNames(names []string) (places [2]int, whole, partly bool) {
+	if places, whole, partly = m.placeBare(names); whole {
+		return places, whole, partly
+	}
+	bare := make([]string, len(names))
+	for i, name := range names {
+		bare[i] = textAffix().ReplaceAllString(name, "$1$2")
+	}
+	return m.placeBare(bare)
+}
+
+func (m *matcher) placeBare(names []string) (places [2]int, whole, partly bool) {
 	places = m.place(names)
 	for _, roles := range [][2]string{{"source", "target"}, {"src", "tgt"}, {"src", "trg"}} {
 		if partly = partly || max(places[0], places[1]) >= 0; m.whole(places) {

@@ -12,6 +12,7 @@ const (
 	minLearned = 40   // lines of a language; with fewer, the library alone judges
 	ownBonus   = 3.0  // nats of doubt in favour of the language that a side should be in
 	minPrior   = 3e-3 // of a language on a side
+	usurped    = 0.9  // of a side's lines in one other language, above which that is presumed unless the side's own is learned
 	strange    = -3.0 // standard deviations of fit, below which the library is asked
 	askedWords = 3.0  // on fewer the library is not worth asking; unaided, it needs twice as many
 )
@@ -37,6 +38,7 @@ type Identifier struct {
 type expectation struct {
 	priors          [maxClasses]float32 // natural logarithms
 	learned         bool
+	usurper         int     // the class of most lines if next to none is in the side's language, or else -1
 	mean, deviation float64 // of the fit of a word in the side's language
 }
 
@@ -75,7 +77,7 @@ func NewIdentifier(ctx context.Context, threads int, source, target Side) (*Iden
 	id.codes[0], id.codes[1] = source.Language, target.Language
 	classes := linesOf(groups)
 	for s := range sides {
-		id.sides[s].priors = id.priors(s, own[s], others[s])
+		id.sides[s] = id.expect(s, own[s], others[s])
 		for _, g := range others[s] {
 			if g.name == own[1-s].name {
 				classes[1-s] = append(slices.Clip(classes[1-s]), g.lines...)
@@ -89,8 +91,9 @@ func NewIdentifier(ctx context.Context, threads int, source, target Side) (*Iden
 	return id, nil
 }
 
-// priors returns the log priors of the classes on a side.
-func (id *Identifier) priors(side int, own *group, others []*group) (priors [maxClasses]float32) {
+// expect counts the classes on a side.
+func (id *Identifier) expect(side int, own *group, others []*group) expectation {
+	e := expectation{usurper: -1}
 	var counts [maxClasses]float64
 	counts[side] = float64(len(own.lines))
 	total := 1 + counts[side]
@@ -101,10 +104,13 @@ func (id *Identifier) priors(side int, own *group, others []*group) (priors [max
 		}
 	}
 	for c, count := range counts {
-		priors[c] = float32(math.Log(max(minPrior, count/total)))
+		e.priors[c] = float32(math.Log(max(minPrior, count/total)))
+		if count >= minLearned && count > usurped*total && c != side {
+			e.usurper = c
+		}
 	}
-	priors[side] += ownBonus
-	return priors
+	e.priors[side] += ownBonus
+	return e
 }
 
 func (e *expectation) measure(r *reader, class int, lines []*line) {
@@ -183,6 +189,10 @@ func (c *Checker) check(side int, text string, opposite *keySet) Verdict {
 	verdict := Verdict{ownBonus, c.codes[side]}
 	if expected.learned {
 		verdict = c.compare(side, &scores)
+	} else if expected.usurper >= 0 {
+		if best, confidence := detect(text, c.names[side], c.names[expected.usurper]); best != c.names[side] || confidence < minConfidence {
+			return Verdict{-ownBonus, c.codes[expected.usurper]}
+		}
 	}
 	odd := expected.learned && weights >= askedWords && fit < strange*expected.deviation*math.Sqrt(weights)
 	if verdict.Odds > 0 && (odd || !expected.learned && weights >= 2*askedWords) {

@@ -37,6 +37,8 @@ func TestIdentifier(t *testing.T) {
 		"a rare third language":                  {Side{"de-AT", german, nil}, german, []string{french}},
 		"a language that the library lacks":      {Side{"sw", slices.Concat(made, german), nil}, made, german},
 		"two that it lacks, told by clean lines": {Side{"sw", slices.Concat(made[:150], stray), made[150:]}, made[:150], stray},
+		"a side that is all in a third language": {Side{"fr", german, nil}, []string{french}, german},
+		"or all in the other side's":             {Side{"fr", english, nil}, []string{french}, english},
 		"the other side's language":              {Side{"deu", slices.Concat(german, english[:200]), nil}, german, english[:200]},
 	} {
 		id, err := NewIdentifier(t.Context(), 1, c.side, Side{"en", english, nil})

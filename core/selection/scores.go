@@ -57,7 +57,7 @@ func openRows(path string) (*rowReader, error) {
 		return nil, err
 	}
 	in.Scan()
-	header := strings.Split(strings.ToLower(strings.ReplaceAll(in.Text(), " ", "")), "\t")
+	header := strings.Split(strings.ToLower(strings.NewReplacer(" ", "", `"`, "").Replace(in.Text())), "\t")
 	r := &rowReader{Reader: in, score: slices.Index(header, ScoreColumn), reason: slices.Index(header, ReasonColumn), suspect: slices.Index(header, SuspectColumn)}
 	if r.score < 0 || r.reason < 0 {
 		in.Close()
@@ -69,12 +69,12 @@ func openRows(path string) (*rowReader, error) {
 // next moves to the next row. It returns false at the end of the file, and when it sets err.
 func (r *rowReader) next() bool {
 	for line := r.Line() + 1; r.Scan(); {
-		if len(r.Bytes()) == 0 { // blank lines may only end the file
+		if len(bytes.TrimSpace(r.Bytes())) == 0 { // blank lines may only end the file
 			continue
 		} else if r.Line() > line {
 			r.err = fmt.Errorf("%s:%d: a blank line stands where a pair's score should", r.Name(), line)
 		} else if r.parse(); math.IsNaN(r.row.Score) || math.IsInf(r.row.Score, 0) {
-			r.err = fmt.Errorf("%s:%d: the score is not a finite number", r.Name(), line)
+			r.err = fmt.Errorf("%s:%d: the score is not a finite number such as 0.75; the row is %.60q", r.Name(), line, r.Bytes())
 		}
 		return r.err == nil
 	}
@@ -90,13 +90,21 @@ func (r *rowReader) parse() {
 		field, rest, _ = bytes.Cut(rest, []byte("\t"))
 		switch column {
 		case r.score:
-			if value, err := strconv.ParseFloat(string(bytes.TrimSpace(field)), 64); err == nil {
+			if value, err := strconv.ParseFloat(string(bare(field)), 64); err == nil {
 				r.row.Score = value
 			}
 		case r.reason:
-			r.row.Reason = string(bytes.TrimSpace(field))
+			r.row.Reason = string(bare(field))
 		case r.suspect:
-			r.row.Suspect = string(bytes.TrimSpace(field))
+			r.row.Suspect = string(bare(field))
 		}
 	}
+}
+
+// bare takes off a field's spaces, and the quotes that R and spreadsheets put around it.
+func bare(field []byte) []byte {
+	if field = bytes.TrimSpace(field); len(field) > 1 && field[0] == '"' && field[len(field)-1] == '"' {
+		return field[1 : len(field)-1]
+	}
+	return field
 }

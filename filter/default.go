@@ -11,7 +11,7 @@ import (
 // Default is the filter that needs no tuning. Mild rules reject what is plainly no translation, and a classifier
 // trained on synthetic noise judges the rest, after Zipporah (Xu and Koehn 2017) and Bicleaner (Sánchez-Cartagena
 // et al. 2018). It learns from the corpus itself, of which half may be noise, and from a clean one if there is one.
-// Its lexicons and language models are cross-fitted: none judges a sentence that it has learned from.
+// Its lexicons and language models are cross-fitted: no lexicon has seen the source that it judges, and no model the sentence.
 type Default struct {
 	Clean corpus.Parallel // optional
 }

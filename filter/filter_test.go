@@ -220,6 +220,14 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestAnyCodeOfALanguageHasItsStems(t *testing.T) {
+	for code, want := range map[string]string{"de": "haus", "deu": "haus", "de_AT": "haus", "DE": "haus", "source": "häuse"} {
+		if got := newStems(code).of(&token{text: "Häuser"}); got != want {
+			t.Errorf("%s: got %q, want %q", code, got, want)
+		}
+	}
+}
+
 func TestSwappedSides(t *testing.T) {
 	job := newJob(t, generated(t, "train", 200))
 	job.SourceLang, job.TargetLang = job.TargetLang, job.SourceLang

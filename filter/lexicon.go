@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/language"
+
 	"github.com/tandem-mt/tandem/align"
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/stem"
@@ -26,7 +28,8 @@ type stems struct {
 
 func newStems(lang string) *stems {
 	s := &stems{strings.ToLower, text.NewVocab()}
-	if snowball, err := stem.New(lang); err == nil {
+	base, _, _ := language.Make(lang).Raw() // "de" for "deu"
+	if snowball, err := stem.New(base.String()); err == nil {
 		s.stem = snowball
 	}
 	return s

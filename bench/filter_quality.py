@@ -86,6 +86,28 @@ def simulated(args: argparse.Namespace, name: str, work: Path) -> Rows:
     return results
 
 
+def short_lines(args: argparse.Namespace, work: Path) -> Rows:
+    """Judge the language of pairs cut to a few words, within a corpus that has two wrong languages."""
+    lines, cuts = 300, (2, 5, 10)
+    folders = {"de": ("general", 20000), "fr": ("multi30k", 2000), "sw": ("swahili", 2000)}
+    rows = []
+    for language, (name, size) in folders.items():
+        pairs = read(args.data / name / "train", language, "en")
+        rows += [(*pair, "") for pair in pairs[-size:]]
+        words = [[side.split() for side in pair] for pair in pairs[: size * 5]]
+        for cut in cuts:
+            long = [pair for pair in words if min(map(len, pair)) >= cut][:lines]
+            rows += [(*(" ".join(s[:cut]) for s in pair), f"{language}{cut}") for pair in long]
+    files = write(work / "mixed", rows, "de", "en")
+    run([*tandem("filter", "de", args.threads), *files, "--out", work / "kept", "--kind", "language"])
+    with (work / "kept.rejected.jsonl").open("rb") as file:
+        rejected = [rows[json.loads(line)["line"] - 1][2] for line in file]
+    return [
+        (str(cut), *(f"{100 * rejected.count(f'{code}{cut}') / lines:.0f}" for code in folders))
+        for cut in cuts
+    ]
+
+
 def auc(scores: Sequence[float], labels: Sequence[str]) -> float:
     """Return the chance that a pair labelled V or F outscores one labelled A or L."""
     good = [s for s, label in zip(scores, labels, strict=True) if label in ("V", "F")]
@@ -108,7 +130,7 @@ def paracrawl(args: argparse.Namespace, release: str, work: Path) -> tuple[str, 
 
 
 def main() -> None:
-    """Print both tables."""
+    """Print the tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="*", default=["multi30k", "general"], help="corpora")
@@ -124,6 +146,8 @@ def main() -> None:
         print()
         rows = (paracrawl(args, release, Path(folder)) for release in args.releases)
         print_table(["release", "Bicleaner", "alone", "with general"], rows)
+        print()
+        print_table(["words", "de rejected", "fr rejected", "sw rejected"], short_lines(args, Path(folder)))
 
 
 if __name__ == "__main__":

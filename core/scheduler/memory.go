@@ -5,6 +5,7 @@ import "github.com/tandem-mt/tandem/core/plan"
 const (
 	processMemory = 64 << 20 // about what a plugin takes before it reads anything
 	inputFactor   = 8        // the bytes of memory to assume for each byte of input
+	largestGuess  = 4 << 30  // by that rule, since steps stream or map large inputs
 )
 
 // peaks holds, for each operation, the finished step that took the most memory.
@@ -27,7 +28,7 @@ func (p peaks) estimate(state *plan.State, step *plan.Step) int64 {
 		return step.Resources.Memory
 	}
 	input := state.InputSize(step)
-	memory := float64(inputFactor * input)
+	memory := float64(min(inputFactor*input, largestGuess))
 	if seen, ok := p[operation(step)]; ok && step.Resources.Memory == 0 {
 		memory = max(memory, float64(seen.memory-processMemory)*float64(input)/float64(seen.input))
 	}

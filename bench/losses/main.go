@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -40,16 +41,17 @@ type contestant struct {
 
 func main() {
 	threads := flag.Int("threads", 2, "of each training")
+	only := flag.String("only", "", "time only the losses whose names hold this, beside the built-in NLL")
 	if flag.Parse(); flag.Arg(0) == "serve" {
 		sdk.Serve(sdk.NewLoss("outside", "NLL", &nll{}))
 	} else if flag.NArg() != 4 {
 		log.Fatal("usage: losses MODEL PARAPHRASER SOURCE TARGET")
-	} else if err := compare(flag.Args(), *threads); err != nil {
+	} else if err := compare(flag.Args(), *only, *threads); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func compare(paths []string, threads int) error {
+func compare(paths []string, only string, threads int) error {
 	self, selfErr := os.Executable()
 	plugin, pluginErr := launcher.Open(launcher.Spec{Name: "outside", Command: []string{self, "serve"}})
 	dir, dirErr := os.MkdirTemp("", "losses")
@@ -68,6 +70,7 @@ func compare(paths []string, threads int) error {
 			Options: protocol.Values{"probability": 0.5, "sample": true, "top_k": int64(100), "distribution": true}}},
 		{name: "l2", loss: protocol.LossUse{Kind: "l2", Native: true, Options: protocol.Values{"lambda": 1e-3}}},
 	}
+	all = append(all[:1], slices.DeleteFunc(all[1:], func(c *contestant) bool { return !strings.Contains(c.name, only) })...)
 	for _, c := range all {
 		c.turn, c.loss.Weight = make(chan struct{}, 1), 1
 	}

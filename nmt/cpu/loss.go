@@ -13,15 +13,26 @@ func (b *Backend) exponentiate(dst, logits []float32, highest float32) (sum, nor
 	return sum, highest + float32(math.Log(float64(sum)))
 }
 
-// Likelihood implements kernel.Backend.
-func (b *Backend) Likelihood(logits, gold, out kernel.Matrix) {
-	in, tokens, results := floats(logits), ints(gold), shaped(out, logits.Rows, out.Cols)
+// Likelihood implements kernel.Backend. It is bound by memory, so it fetches a row during the arithmetic
+// of the one before, and goes backwards: a CrossEntropy that follows then finds its first rows in cache.
+func (b *Backend) Likelihood(logits, tokens, out kernel.Matrix) {
+	const block = 512
+	in, ids, results := floats(logits), ints(tokens), shaped(out, logits.Rows, out.Cols)
 	b.eachRow(in.rows, func(w *worker, i int) {
-		row, probs := in.row(i), w.rows(1, in.cols).data
-		sum, normaliser := b.exponentiate(probs, row, b.simd.Max(row))
-		results.row(i)[0] = row[tokens.row(i)[0]] - normaliser
-		if results.cols > 1 {
-			results.row(i)[1] = normaliser - b.simd.Dot(probs, row)/sum
+		i = in.rows - 1 - i
+		row, next, probs := in.row(i), in.row(max(0, i-1)), w.rows(1, in.cols).data
+		highest, sum := b.simd.Max(row), float32(0)
+		for from := 0; from < len(row); from += block {
+			to := min(from+block, len(row))
+			b.simd.Prefetch(next[from:to])
+			sum += b.simd.Exp(probs[from:to], row[from:], 1, -highest)
+		}
+		normaliser := highest + float32(math.Log(float64(sum)))
+		for j, id := range ids.row(i) {
+			results.row(i)[j] = row[id] - normaliser
+		}
+		if results.cols > ids.cols {
+			results.row(i)[ids.cols] = normaliser - b.simd.Dot(probs, row)/sum
 		}
 	})
 }

@@ -60,15 +60,13 @@ type Backend interface {
 	// GRUGrad overwrites dInput and dRecurrent.
 	GRUGrad(g GRU, dHidden, dInput, dRecurrent Matrix, dPrevious Gradient)
 
-	// Likelihood writes to out the log-probability of each row's gold token (Int32, [rows x 1]) under
-	// logits [rows x vocabulary], and in a second column, if out has one, the row's entropy.
-	Likelihood(logits, gold, out Matrix)
+	// Likelihood writes the log-probabilities of given tokens (Int32, [rows x k]) under each row of logits
+	// [rows x vocabulary]. If out has a column more than k, that gets the row's entropy.
+	Likelihood(logits, tokens, out Matrix)
 	CrossEntropy(c CrossEntropy)
 	// TopK writes each row's most probable tokens (Int32, [rows x k]) and their log-probabilities,
 	// best first, with ties going to the lower id. It overwrites logits [rows x vocabulary].
 	TopK(logits, tokens, logProbs Matrix)
-	// Pick writes the log-probabilities of given tokens of each row (Int32, [rows x k]). It overwrites logits.
-	Pick(logits, tokens, logProbs Matrix)
 
 	// Clip scales grad [1 x parameters] down so that its Euclidean norm is at most limit.
 	Clip(grad Matrix, limit float32)

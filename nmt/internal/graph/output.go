@@ -114,7 +114,7 @@ func (g *Graph) TopK(e Ensemble, query *Query) (tokens, logProbs *Tensor) {
 	tokens, logProbs = new(Tensor), new(Tensor)
 	rank := func(logits kernel.Matrix, from, to int) {
 		if ids, out := tokens.Value.RowSlice(from, to), logProbs.Value.RowSlice(from, to); query.Given != nil {
-			g.backend.Pick(logits, ids, out)
+			g.backend.Likelihood(logits, ids, out)
 		} else {
 			g.backend.TopK(logits, ids, out)
 		}

@@ -132,6 +132,11 @@ func TestLossesMatchTheirFormulas(t *testing.T) {
 				l.Losses[i], l.DLogProbs[i], l.DEntropies[i] = scale*logProb-l.Entropies[i], scale, -1
 			}
 		}}
+		squared := localLoss{compute: func(l *localLoss) {
+			for i, logProb := range l.LogProbs {
+				l.Losses[i], l.DLogProbs[i] = logProb*logProb, 2*logProb
+			}
+		}}
 		onLogits := localLoss{logits: true, compute: func(l *localLoss) { // the probability of the end mark
 			for i := range l.Tokens {
 				logits := l.Logits[i*l.vocabulary:][:l.vocabulary]
@@ -154,6 +159,9 @@ func TestLossesMatchTheirFormulas(t *testing.T) {
 			"smrt, no distribution": {[]Term{{smrt(true, false), 1}}, row.nll},
 			"per token": {[]Term{{perToken.plugin(false, teacher), 2}}, func(r row) float64 {
 				return 2 * (0.9*(r.teacher[r.gold]/float64(r.position+r.pair+1)*r.model[r.gold]-crossEntropy(r.model, r.model)) + 0.1*r.uniform())
+			}},
+			"on log-probabilities alone": {[]Term{{squared.plugin(false, nil), 1}}, func(r row) float64 {
+				return 0.9*r.model[r.gold]*r.model[r.gold] + 0.1*r.uniform()
 			}},
 			"a penalty on logits": {[]Term{{onLogits.plugin(true, nil), 3}}, func(r row) float64 { return r.nll() + 3*math.Exp(r.model[subword.EOS]) }},
 			"a mixture": {[]Term{{smrt(true, true), 0.5}, {Regularized{teacher, 1}, 0.2}, {NLL{}, 0.3}, {onLogits.plugin(true, nil), 1}}, func(r row) float64 {

@@ -13,21 +13,12 @@ func (b *Backend) exponentiate(dst, logits []float32, highest float32) (sum, nor
 	return sum, highest + float32(math.Log(float64(sum)))
 }
 
-// Likelihood implements kernel.Backend. It is bound by memory, so it fetches a row during the arithmetic
-// of the one before, and goes backwards: a CrossEntropy that follows then finds its first rows in cache.
+// Likelihood implements kernel.Backend.
 func (b *Backend) Likelihood(logits, tokens, out kernel.Matrix) {
-	const block = 512
 	in, ids, results := floats(logits), ints(tokens), shaped(out, logits.Rows, out.Cols)
 	b.eachRow(in.rows, func(w *worker, i int) {
-		i = in.rows - 1 - i
-		row, next, probs := in.row(i), in.row(max(0, i-1)), w.rows(1, in.cols).data
-		highest, sum := b.simd.Max(row), float32(0)
-		for from := 0; from < len(row); from += block {
-			to := min(from+block, len(row))
-			b.simd.Prefetch(next[from:to])
-			sum += b.simd.Exp(probs[from:to], row[from:], 1, -highest)
-		}
-		normaliser := highest + float32(math.Log(float64(sum)))
+		row, probs := in.row(i), w.rows(1, in.cols).data
+		sum, normaliser := b.exponentiate(probs, row, b.simd.Max(row))
 		for j, id := range ids.row(i) {
 			results.row(i)[j] = row[id] - normaliser
 		}
@@ -39,61 +30,87 @@ func (b *Backend) Likelihood(logits, tokens, out kernel.Matrix) {
 
 // CrossEntropy implements kernel.Backend.
 func (b *Backend) CrossEntropy(c kernel.CrossEntropy) {
-	logits, gold := floats(c.Logits), ints(c.Gold)
-	allShares := shaped(c.Shares, logits.rows, kernel.FirstTermShare+len(c.Terms))
-	allLosses := shaped(c.Losses, logits.rows, kernel.FirstTermLoss+len(c.Terms))
-	terms := make([]view[float32], len(c.Terms))
-	for k, term := range c.Terms {
-		if term.Values.Rows > 0 {
-			terms[k] = shaped(term.Values, term.Values.Rows, logits.cols)
+	e := crossEntropy{Backend: b, logits: floats(c.Logits), gold: ints(c.Gold), losses: shaped(c.Losses, c.Logits.Rows, kernel.FirstTermLoss+len(c.Terms))}
+	for _, t := range c.Terms {
+		if e.terms = append(e.terms, term{teacher: t.Teacher}); t.Values.Rows > 0 {
+			e.terms[len(e.terms)-1].view = shaped(t.Values, t.Values.Rows, e.logits.cols)
 		}
 	}
-	columns := b.sumRows(logits.rows, logits.cols, func(w *worker, columns []float32, i int) {
-		row, token, shares, losses := logits.row(i), gold.row(i)[0], allShares.row(i), allLosses.row(i)
-		scratch := w.rows(1+len(terms), logits.cols+1) // the probabilities, then each teacher's with their sum
-
-		// A cross-entropy is the normaliser less the mean logit under the target distribution.
-		losses[kernel.GoldLoss], losses[kernel.UniformLoss] = row[token], b.simd.Sum(row)/float32(len(row))
-		for k, term := range terms {
-			if i < term.rows && c.Terms[k].Teacher {
-				target := scratch.row(1 + k)
-				target[len(row)], _ = b.exponentiate(target[:len(row)], term.row(i), b.simd.Max(term.row(i)))
-				losses[kernel.FirstTermLoss+k] = b.simd.Dot(row, target) / target[len(row)]
-			}
+	var sums view[float32]
+	if c.Sums.Present() {
+		sums = shaped(c.Sums, e.logits.rows, 1)
+	}
+	if !c.Shares.Present() {
+		b.eachRow(e.logits.rows, func(w *worker, i int) { sums.row(i)[0] = e.score(e.scratch(w), i, e.logits.row(i)) })
+		return
+	}
+	allShares := shaped(c.Shares, e.logits.rows, kernel.FirstTermShare+len(c.Terms))
+	columns := b.sumRows(e.logits.rows, e.logits.cols, func(w *worker, columns []float32, i int) {
+		row, shares, scratch := e.logits.row(i), allShares.row(i), e.scratch(w)
+		scale := shares[kernel.SoftmaxShare]
+		switch entropy := shares[kernel.EntropyShare]; {
+		case c.Sums.Present():
+			scale /= sums.row(i)[0]
+		case entropy == 0:
+			scale /= e.score(scratch, i, row)
+		default: // ∂H/∂z = p (Σ p z - z)
+			probs := scratch.row(len(e.terms))[:len(row)]
+			sum := e.score(scratch, i, probs)
+			b.simd.Affine(row, row, -entropy, scale+entropy*b.simd.Dot(probs, row)/sum)
+			b.simd.Mul(row, row, probs)
+			scale = 1 / sum
 		}
-		normaliser := b.softmaxPart(row, scratch.row(0)[:len(row)], shares)
-		for j := range kernel.FirstTermLoss {
-			losses[j] = normaliser - losses[j]
-		}
-		row[token] -= shares[kernel.GoldShare]
-		for k, term := range terms {
-			share, loss := shares[kernel.FirstTermShare+k], float32(0)
-			if target := scratch.row(1 + k); i < term.rows && c.Terms[k].Teacher {
+		b.simd.Affine(row, row, scale, -shares[kernel.UniformShare])
+		row[e.gold.row(i)[0]] -= shares[kernel.GoldShare]
+		for k, t := range e.terms {
+			if share, target := shares[kernel.FirstTermShare+k], scratch.row(k); i < t.rows && t.teacher {
 				b.simd.Axpy(row, target, -share/target[len(row)])
-				loss = normaliser - losses[kernel.FirstTermLoss+k]
-			} else if i < term.rows {
-				b.simd.Axpy(row, term.row(i), share)
+			} else if i < t.rows {
+				b.simd.Axpy(row, t.row(i), share)
 			}
-			losses[kernel.FirstTermLoss+k] = loss
 		}
 		b.simd.Axpy(columns, row, 1)
 	})
-	b.simd.Axpy(shaped(c.BiasGrad, 1, logits.cols).data, columns, 1)
+	b.simd.Axpy(shaped(c.BiasGrad, 1, e.logits.cols).data, columns, 1)
 }
 
-// softmaxPart replaces a row of logits z by the parts of CrossEntropy's gradient that are neither the
-// gold token's nor a term's, and returns the normaliser.
-func (b *Backend) softmaxPart(z, scratch, shares []float32) float32 {
-	entropy := shares[kernel.EntropyShare]
-	if entropy == 0 {
-		sum, normaliser := b.exponentiate(z, z, b.simd.Max(z))
-		b.simd.Affine(z, z, shares[kernel.SoftmaxShare]/sum, -shares[kernel.UniformShare])
-		return normaliser
+// crossEntropy is a kernel.CrossEntropy resolved to memory.
+type crossEntropy struct {
+	*Backend
+	logits, losses view[float32]
+	gold           view[int32]
+	terms          []term
+}
+
+type term struct {
+	view[float32]
+	teacher bool
+}
+
+// scratch has a row for each term's unnormalised probabilities, followed by their sum, and a spare one.
+func (e *crossEntropy) scratch(w *worker) view[float32] {
+	return w.rows(len(e.terms)+1, e.logits.cols+1)
+}
+
+// score writes the losses of row i, its teachers' probabilities to scratch, and its own to probs, which
+// may be the row. It returns their sum.
+func (e *crossEntropy) score(scratch view[float32], i int, probs []float32) float32 {
+	row, losses := e.logits.row(i), e.losses.row(i)
+	// A cross-entropy is the normaliser less the mean logit under the target distribution.
+	losses[kernel.GoldLoss], losses[kernel.UniformLoss] = row[e.gold.row(i)[0]], e.simd.Sum(row)/float32(len(row))
+	for k, t := range e.terms {
+		if target := scratch.row(k); i < t.rows && t.teacher {
+			target[len(row)], _ = e.exponentiate(target[:len(row)], t.row(i), e.simd.Max(t.row(i)))
+			losses[kernel.FirstTermLoss+k] = e.simd.Dot(row, target) / target[len(row)]
+		}
 	}
-	// ∂H/∂z = p (Σ p z - z)
-	sum, normaliser := b.exponentiate(scratch, z, b.simd.Max(z))
-	b.simd.Affine(z, z, -entropy, shares[kernel.SoftmaxShare]+entropy*b.simd.Dot(scratch, z)/sum)
-	b.simd.Mul(z, z, scratch)
-	b.simd.Affine(z, z, 1/sum, -shares[kernel.UniformShare])
-	return normaliser
+	sum, normaliser := e.exponentiate(probs, row, e.simd.Max(row))
+	for j := range losses {
+		if k := j - kernel.FirstTermLoss; k < 0 || i < e.terms[k].rows && e.terms[k].teacher {
+			losses[j] = normaliser - losses[j]
+		} else {
+			losses[j] = 0
+		}
+	}
+	return sum
 }

@@ -129,6 +129,11 @@ type CrossEntropy struct {
 	Shares   Matrix // [rows x FirstTermShare + terms]
 	Losses   Matrix // out, [rows x FirstTermLoss + terms]: the cross-entropies, 0 where there is none
 	BiasGrad Matrix // [1 x vocabulary]: the gradient's column sums are added to it
+
+	// With Sums [rows x 1] the work is done in two calls, so that Shares may depend on Losses at little cost.
+	// The first has no Shares. It writes Losses, and leaves Logits as unnormalised probabilities with these sums.
+	// There may be no Term with rows, and no EntropyShare.
+	Sums Matrix
 }
 
 // Term is a part of a CrossEntropy's gradient for its first Values.Rows rows, which may be none.

@@ -109,7 +109,18 @@ func (l *Loss) describe(h *hook, chunk Chunk, c *kernel.CrossEntropy, from int) 
 			l.backend.ReadFloats(column, h.values.ColSlice(j, j+1))
 		}
 	}
-	if chunk.Entropies == nil {
+	if len(l.hooks) == 1 && len(l.teachers) == 0 && chunk.Entropies == nil && chunk.Logits == nil {
+		// Nothing else needs the logits, so their softmax is taken only once.
+		h.values.Resize(l.backend, kernel.Float32, c.Logits.Rows, 1)
+		c.Sums = h.values
+		first := *c
+		first.Shares = kernel.Matrix{}
+		l.backend.CrossEntropy(first)
+		l.backend.ReadFloats(chunk.LogProbs, c.Losses.ColSlice(kernel.GoldLoss, kernel.GoldLoss+1))
+		for i, loss := range chunk.LogProbs {
+			chunk.LogProbs[i] = -loss
+		}
+	} else if chunk.Entropies == nil {
 		read(c.Logits, chunk.Logits, chunk.LogProbs)
 	} else {
 		read(c.Logits, chunk.Logits, chunk.LogProbs, chunk.Entropies)

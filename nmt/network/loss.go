@@ -156,13 +156,16 @@ func (l *Loss) total() {
 // chunks is a Loss as a graph.Objective.
 type chunks Loss
 
-// ChunkEnd gives hooks whole sentences.
+// ChunkEnd gives hooks whole sentences: as many as fit, and at least one. The last chunk may be an eighth larger.
 func (l *chunks) ChunkEnd(from, size int) int {
-	if len(l.hooks) == 0 || from+size >= len(l.gold.tokens) {
+	if len(l.hooks) == 0 {
 		return from + size
+	} else if from+size+size/8 >= len(l.gold.tokens) {
+		return len(l.gold.tokens)
 	}
-	next, _ := slices.BinarySearch(l.gold.starts, int32(from+size))
-	return int(l.gold.starts[next])
+	first, _ := slices.BinarySearch(l.gold.starts, int32(from))
+	beyond, _ := slices.BinarySearch(l.gold.starts, int32(from+size+1))
+	return int(l.gold.starts[max(beyond-1, first+1)])
 }
 
 func (l *chunks) Differentiate(logits kernel.Matrix, from int, biasGrad kernel.Matrix) {

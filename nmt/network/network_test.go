@@ -249,3 +249,14 @@ func TestShortlistsRestrictEachSentence(t *testing.T) {
 		}
 	}
 }
+
+func TestHooksGetWholeSentences(t *testing.T) {
+	l := &chunks{hooks: []*hook{{}}, gold: packSources([][]int32{make([]int32, 4), make([]int32, 2), make([]int32, 19), make([]int32, 4), make([]int32, 3)})}
+	var ends []int
+	for at := 0; at < len(l.gold.tokens); ends = append(ends, at) {
+		at = l.ChunkEnd(at, 8)
+	}
+	if want := []int{8, 28, 37}; !slices.Equal(ends, want) {
+		t.Errorf("chunks end at %v, want %v", ends, want)
+	}
+}

@@ -9,8 +9,9 @@ import (
 	"github.com/tandem-mt/tandem/nmt/internal/simd"
 )
 
-// linger is how long an idle thread polls before it sleeps. Waking one costs as much as a small kernel.
-const linger = 100 * time.Microsecond
+// linger is how long an idle thread polls before it sleeps. Waking one costs as much as a small kernel, and
+// it may then share a core for milliseconds. This outlasts a call to a loss plugin.
+const linger = time.Millisecond
 
 // worker is one thread's scratch memory.
 type worker struct {

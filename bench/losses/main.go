@@ -77,7 +77,9 @@ func compare(paths []string, only string, threads int) error {
 	all[0].turn <- struct{}{}
 	trainings, ctx := errgroup.WithContext(context.Background())
 	for i, c := range all {
-		trainings.Go(func() error { return c.train(ctx, paths, filepath.Join(dir, fmt.Sprint(i)), threads, all[(i+1)%len(all)]) })
+		trainings.Go(func() error {
+			return c.train(ctx, paths, filepath.Join(dir, fmt.Sprint(i)), threads, all[(i+1)%len(all)])
+		})
 	}
 	if err := trainings.Wait(); err != nil {
 		return err

@@ -109,7 +109,8 @@ func (l *Loss) describe(h *hook, chunk Chunk, c *kernel.CrossEntropy, from int) 
 			l.backend.ReadFloats(column, h.values.ColSlice(j, j+1))
 		}
 	}
-	if len(l.hooks) == 1 && len(l.teachers) == 0 && chunk.Entropies == nil && chunk.Logits == nil {
+	switch {
+	case len(l.hooks) == 1 && len(l.teachers) == 0 && chunk.Entropies == nil && chunk.Logits == nil:
 		// Nothing else needs the logits, so their softmax is taken only once.
 		h.values.Resize(l.backend, kernel.Float32, c.Logits.Rows, 1)
 		c.Sums = h.values
@@ -120,9 +121,9 @@ func (l *Loss) describe(h *hook, chunk Chunk, c *kernel.CrossEntropy, from int) 
 		for i, loss := range chunk.LogProbs {
 			chunk.LogProbs[i] = -loss
 		}
-	} else if chunk.Entropies == nil {
+	case chunk.Entropies == nil:
 		read(c.Logits, chunk.Logits, chunk.LogProbs)
-	} else {
+	default:
 		read(c.Logits, chunk.Logits, chunk.LogProbs, chunk.Entropies)
 	}
 	if chunk.TeacherLogProbs != nil || chunk.TeacherLogits != nil {

@@ -40,9 +40,9 @@ func plan(t *testing.T, kind protocol.Kind, name string, options protocol.Values
 	if source, target, isPair := strings.Cut(fmt.Sprint(options["with"]), "-"); isPair {
 		with = sdk.Languages{Source: source, Target: target}
 	}
+	referents := map[string]sdk.Referent{"with": {Languages: with}, "domain": {Languages: germanEnglish}}
 	return sdk.NewService(Components()...).Plan(t.Context(),
-		protocol.PlanRequest{Kind: kind, Component: name, Languages: germanEnglish, Options: options, Inputs: inputs,
-			Referents: map[string]sdk.Referent{"with": {Languages: with}}})
+		protocol.PlanRequest{Kind: kind, Component: name, Languages: germanEnglish, Options: options, Inputs: inputs, Referents: referents})
 }
 
 // runSteps plans a component and runs its steps as a host would. It returns the folder of the last.
@@ -68,14 +68,17 @@ func TestOptionsHaveHelpAndValidDefaults(t *testing.T) {
 	components, err := sdk.NewService(Components()...).Describe(t.Context())
 	must(t, err)
 	for _, c := range components {
-		given := protocol.Values{}
+		given, needsSystems := protocol.Values{}, false
 		for _, option := range c.Options {
 			if option.Help == "" {
 				t.Errorf("%s: %s has no help", c.Name, option.Key)
 			}
-			if option.Type.IsReference() {
-				given[option.Key] = "other"
+			if option.Type.IsReference() && option.Default == nil {
+				given[option.Key], needsSystems = "other", needsSystems || option.Type == protocol.System
 			}
+		}
+		if needsSystems { // the conformance suite plans these, with real parents
+			continue
 		}
 		if with, ok := map[string]string{"wrong-language-source": "fr-en", "wrong-language-target": "de-fr"}[c.Name]; ok {
 			given["with"] = with

@@ -40,15 +40,11 @@ the tropical semiring, whose labels are truecased tokens and whose costs are min
 		if err := errors.Join(options.Validate(), pruning.Validate()); err != nil {
 			return usageError{err}
 		}
-		model, err := smt.Open(args[0])
+		model, lines, err := openPhraseModel(cmd, args[0])
 		if err != nil {
 			return err
 		}
 		defer model.Close()
-		lines, err := corpus.NewReader(cmd.InOrStdin(), "standard input")
-		if err != nil {
-			return err
-		}
 		defer lines.Close()
 		options.Threads = *threads
 		return createFolder(cmd.Context(), *out, func(dir string) error {

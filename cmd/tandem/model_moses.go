@@ -15,6 +15,20 @@ import (
 
 const phraseEngine = "smt"
 
+// openPhraseModel opens a phrase-based model, and standard input for it to read. The caller closes both.
+func openPhraseModel(cmd *cobra.Command, dir string) (*smt.Model, *corpus.Reader, error) {
+	model, err := smt.Open(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	lines, err := corpus.NewReader(cmd.InOrStdin(), "standard input")
+	if err != nil {
+		model.Close()
+		return nil, nil, err
+	}
+	return model, lines, nil
+}
+
 func importMoses(cmd *cobra.Command, ini, out string, languages smt.Languages, threads int) error {
 	return createFolder(cmd.Context(), out, func(dir string) error {
 		log := logger(cmd)
@@ -51,15 +65,11 @@ Moses, and of translate --tokenized.`,
 	}
 	threadsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		model, err := smt.Open(args[0])
+		model, lines, err := openPhraseModel(cmd, args[0])
 		if err != nil {
 			return err
 		}
 		defer model.Close()
-		lines, err := corpus.NewReader(cmd.InOrStdin(), "standard input")
-		if err != nil {
-			return err
-		}
 		defer lines.Close()
 		w := bufio.NewWriter(cmd.OutOrStdout())
 		for batch, err := range lines.Batches(scoreBatch) {

@@ -59,14 +59,22 @@ func (e rescoreEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, err
 	return openHybrid(m, e.Decode)
 }
 
-// checkParent refuses an input, given under a key, that is a model of none of the engines or has other languages.
+// checkEngine refuses an input, given under a key, that is a model of none of the engines.
+func checkEngine(setup sdk.Setup, key, input string, engines ...string) error {
+	if engine := setup.Referents[input].Engine; engine != "" && !slices.Contains(engines, engine) {
+		return &sdk.OptionError{Key: key, Reason: fmt.Sprintf("is a model of the engine %s, not %s", engine, engines[0])}
+	}
+	return nil
+}
+
+// checkParent is checkEngine for a model that must also have the system's languages.
 func checkParent(setup sdk.Setup, key, input string, engines ...string) error {
-	switch parent, want := setup.Referents[input], setup.Languages; {
-	case parent.Engine != "" && !slices.Contains(engines, parent.Engine):
-		return &sdk.OptionError{Key: key, Reason: fmt.Sprintf("is a model of the engine %s, not %s", parent.Engine, engines[0])}
-	case parent.Languages != want:
+	if err := checkEngine(setup, key, input, engines...); err != nil {
+		return err
+	}
+	if got, want := setup.Referents[input].Languages, setup.Languages; got != want {
 		return &sdk.OptionError{Key: key, Reason: fmt.Sprintf("translates %s to %s, and this system %s to %s",
-			parent.Languages.Source, parent.Languages.Target, want.Source, want.Target)}
+			got.Source, got.Target, want.Source, want.Target)}
 	}
 	return nil
 }

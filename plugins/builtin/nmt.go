@@ -85,10 +85,7 @@ func (e nmtEngine) CheckSetup(setup sdk.Setup) error {
 
 // checkNeural refuses a reference to a system whose model folder is not a neural one.
 func checkNeural(setup sdk.Setup, key string) error {
-	if engine := setup.Referents[key].Engine; engine != "" && !slices.Contains(NeuralEngines(), engine) {
-		return &sdk.OptionError{Key: key, Reason: fmt.Sprintf("is a model of the engine %s, not nmt", engine)}
-	}
-	return nil
+	return checkEngine(setup, key, key, NeuralEngines()...)
 }
 
 func (e nmtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {

@@ -60,10 +60,11 @@ func (e smtEngine) CheckSetup(setup sdk.Setup) error {
 }
 
 func checkRetuning(setup sdk.Setup) error {
+	if err := checkEngine(setup, initKey, initKey, "smt"); err != nil {
+		return err
+	}
 	parent, want := setup.Referents[initKey], setup.Languages
 	switch {
-	case parent.Engine != "" && parent.Engine != "smt":
-		return &sdk.OptionError{Key: initKey, Reason: fmt.Sprintf("is a model of the engine %s, not smt", parent.Engine)}
 	case parent.Languages != want:
 		return &sdk.OptionError{Key: initKey, Reason: fmt.Sprintf("translates %s to %s, and this system %s to %s; a Moses model gets its languages "+
 			"from the flags of model import", parent.Languages.Source, parent.Languages.Target, want.Source, want.Target)}

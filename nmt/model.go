@@ -40,7 +40,15 @@ type Model struct {
 	// Shares are the members' weights in an ensemble, which add up to 1. Without them all count alike.
 	Shares []float64
 
-	shortlist *shortlist // nil without one
+	shortlist *shortlist    // nil without one
+	device    kernel.Device // nil means the processor
+}
+
+// On returns the model with its translators, scorers and lattice searchers on a device. Nil is the processor.
+func (m *Model) On(device kernel.Device) *Model {
+	moved := *m
+	moved.device = device
+	return &moved
 }
 
 // Member is a network with its weights.

@@ -37,7 +37,8 @@ type Training struct {
 	// training resumes after an interruption. Both folders must exist.
 	Dir, Scratch string
 
-	Threads  func() int // asked often, so that the share may change; nil means every core
+	Device   kernel.Device // nil means the processor
+	Threads  func() int    // asked often, so that the share may change; nil means every core
 	Log      *slog.Logger
 	Progress progress.Func
 }

@@ -107,7 +107,7 @@ func (c *Config) Names(section Section) []string { return c.root.Sub(string(sect
 func (c *Config) checkFrame() error {
 	return cmp.Or(
 		checkValues(c.root, nil, c.root.Values),
-		c.root.Check(Schema{"source": Text, "target": Text, "seed": Any, "vars": Subtable,
+		c.root.Check(Schema{"source": Text, "target": Text, "seed": Any, "only": Texts, "vars": Subtable,
 			"data": Subtable, "system": Subtable, "plugin": Subtable, "evaluate": Subtable, "store": Text, "executor": Subtable}),
 		c.root.Sub("evaluate").Check(Schema{"test": Texts, "metrics": Any, "baseline": Any}))
 }

@@ -58,6 +58,38 @@ sweep.noise.amount = [0.5, 1.0]
 from = "noisy"
 `
 
+func TestOnlyKeepsWhatItsSystemsNeed(t *testing.T) {
+	const text = noisy + `
+[system.first]
+train = "clean"
+[system.second]
+train = "clean"
+baseline = "first"
+[system.parent]
+train = "noisy"
+baseline = "second"
+[system.other]
+train = "filtered"
+[system.child]
+init = "parent"
+`
+	for setting, want := range map[string]string{
+		"only=child":              "clean noisy first second parent child",
+		`only=["other", "first"]`: "clean noisy filtered first other",
+		"only=chilt":              `the nearest is "child"`,
+		"only=[]":                 "name a system",
+	} {
+		items, err := expand(text, setting)
+		var names []string
+		for _, x := range items {
+			names = append(names, x.Item.Name)
+		}
+		if got := strings.Join(names, " "); got != want && !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %q and the error %v, want %q", setting, got, err, want)
+		}
+	}
+}
+
 func TestExpansion(t *testing.T) {
 	for name, c := range map[string]struct {
 		text, keys, want string

@@ -109,25 +109,56 @@ type expander struct {
 // Expand returns the variants of every item: corpora, then systems, in the order of the file.
 // An item is multiplied by its own axes, by the swept variables that it uses and by the variants of
 // the items that it names; axes that it reaches along several ways count once.
+// The key only leaves out the items that its systems do not need.
 func (c *Config) Expand(link Linker, match Matcher) ([]*Expansion, error) {
 	e := &expander{Config: c, link: link, match: match, matches: map[*Item]*Axis{},
 		byName: map[itemName]*Item{}, done: map[*Item]*Expansion{}}
 	for _, it := range c.items {
 		e.byName[itemName{it.Section, it.Name}] = it
 	}
-	expansions := make([]*Expansion, len(c.items))
-	for i, it := range c.items {
-		var err error
-		if expansions[i], err = e.expand(it); err != nil {
-			return nil, err
-		}
+	if err := e.expandWanted(); err != nil {
+		return nil, err
 	}
-	for _, x := range expansions {
-		if err := e.pairBaselines(x); err != nil {
-			return nil, err
+	// Pairing expands the baselines that were left out, which may have baselines of their own.
+	var expansions []*Expansion
+	for paired := map[*Item]bool{}; len(paired) < len(e.done); {
+		expansions = nil
+		for _, it := range c.items {
+			x := e.done[it]
+			if x == nil {
+				continue
+			}
+			if expansions = append(expansions, x); !paired[it] {
+				if err := e.pairBaselines(x); err != nil {
+					return nil, err
+				}
+				paired[it] = true
+			}
 		}
 	}
 	return expansions, nil
+}
+
+// expandWanted expands the systems under the key only, or else every item.
+func (e *expander) expandWanted() error {
+	if !e.root.Has("only") {
+		for _, it := range e.items {
+			if _, err := e.expand(it); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	names := e.root.Texts("only")
+	if len(names) == 0 {
+		return e.root.Errorf("only", "name a system, or leave the key out to run them all")
+	}
+	for _, name := range names {
+		if _, err := e.follow(e.root, Ref{Key: "only", Section: System, Name: name}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *expander) expand(it *Item) (*Expansion, error) {

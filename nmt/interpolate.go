@@ -61,7 +61,7 @@ func WeightedEnsemble(models []*Model, weights []float64) (*Model, error) {
 	for i, m := range models {
 		if !samePieces(m.Vocabularies.Source, first.Vocabularies.Source) || !samePieces(m.Vocabularies.Target, first.Vocabularies.Target) ||
 			m.Members[0].Start != first.Members[0].Start {
-			return nil, fmt.Errorf("model %d has other vocabularies than the first", i+1)
+			return nil, fmt.Errorf("model %d has other vocabularies than the first: train it with init or vocab.target set to the first", i+1)
 		}
 		if float32(shares[i]) == 0 {
 			continue

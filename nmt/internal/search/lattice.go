@@ -54,6 +54,7 @@ type latticeSearch struct {
 	options          *LatticeOptions
 	live, candidates []item
 	paths            []Path
+	bestEnded        float64 // the highest lattice score of the paths
 }
 
 // Lattices returns the paths that the search of each lattice ended, best first, each text once. There are
@@ -66,8 +67,8 @@ func Lattices(ctx context.Context, model Stepper, sources [][]int32, lattices []
 	searches := make([]latticeSearch, len(sources))
 	for i, l := range lattices {
 		walker, start := l.Walk()
-		root := &node{token: first}
-		searches[i] = latticeSearch{speller: speller{Spelling: options.Spelling, walker: walker, root: root}, options: &options}
+		root := &node{token: first, wanted: true}
+		searches[i] = latticeSearch{speller: speller{Spelling: options.Spelling, walker: walker, root: root}, options: &options, bestEnded: math.Inf(-1)}
 		searches[i].live = []item{{draft: &draft{Prefix: start, end: root, before: root}, at: root}}
 	}
 	var q questions
@@ -125,7 +126,8 @@ func (s *latticeSearch) advance(d *draft, at *node) {
 const lookahead = 3
 
 // enter advances a new draft. Continuations that change its pieces part from it at once, so that they
-// are not judged by pieces that they will not have.
+// are not judged by pieces that they will not have. A draft with no piece to score waits for the next
+// stack, since a run of such tokens would otherwise multiply without being pruned.
 func (s *latticeSearch) enter(d *draft, at *node, ahead int) {
 	if ahead > 0 && d.mayChange() {
 		d.next = slices.DeleteFunc(s.next(d), func(next *draft) bool {
@@ -138,8 +140,13 @@ func (s *latticeSearch) enter(d *draft, at *node, ahead int) {
 		if len(d.next) == 0 {
 			return
 		}
+		d.Best = slices.MaxFunc(d.next, func(a, b *draft) int { return cmp.Compare(a.Best, b.Best) }).Best
 	}
-	s.advance(d, at)
+	if at.prefix(d.end.depth) == d.end {
+		s.candidates = append(s.candidates, item{draft: d, at: d.end})
+	} else {
+		s.advance(d, at)
+	}
 }
 
 // prune ends the candidates that are whole, and fills the beam with the best of the others.
@@ -147,6 +154,9 @@ func (s *latticeSearch) enter(d *draft, at *node, ahead int) {
 // The model's score of what is still to come is unknown, but tends to be low where the lattice's is, so
 // here the lattice counts for more. Hypotheses that look set to go on alike would crowd out the others,
 // so all but the best of them get only the places that are left.
+//
+// Those that put off a word that the model dislikes still lead for a while, and may all lose in the end.
+// So if the lattice has a weight, its best path goes on beside the beam, and no result scores below it.
 func (s *latticeSearch) prune(stack int) {
 	const foresight = 8       // is added to the lattice's weight, if it has one
 	const draftsPerEntry = 64 // tokens that a model spells alike, as it does unknown ones, would multiply without end
@@ -158,7 +168,7 @@ func (s *latticeSearch) prune(stack int) {
 	for _, c := range s.candidates {
 		features := Features{c.at.logProb, c.Best, float64(c.at.depth)}
 		if c.score = features.Dot(weights); c.whole && c.at == c.end {
-			s.paths = append(s.paths, Path{c.text, features, features.Dot(s.options.Weights)})
+			s.paths, s.bestEnded = append(s.paths, Path{c.text, features, features.Dot(s.options.Weights)}), max(s.bestEnded, c.Best)
 		} else {
 			open = append(open, c)
 		}
@@ -179,6 +189,12 @@ func (s *latticeSearch) prune(stack int) {
 	for _, c := range open {
 		if c.at.stack == stack && len(s.live) < draftsPerEntry*s.options.Size {
 			s.live = append(s.live, c)
+		}
+	}
+	if len(open) > 0 && weights.Lattice > 0 {
+		best := slices.MaxFunc(open, func(a, b item) int { return cmp.Compare(a.Best, b.Best) })
+		if best.Best > s.bestEnded && !slices.Contains(s.live, best) {
+			s.live = append(s.live, best)
 		}
 	}
 }

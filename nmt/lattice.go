@@ -10,7 +10,7 @@ import (
 )
 
 // latticePart is the most source pieces that a lattice search takes at once, unless the model was trained
-// on more. It cannot drop words as beam search does, so it need not cut sentences as early.
+// on more. It cannot drop words as beam search does, so it takes longer sentences.
 const latticePart = 256
 
 type (
@@ -53,10 +53,23 @@ type Source struct {
 	pieces []int32
 }
 
-// Split returns the parts of a line, each of which needs a lattice. A blank line has none.
+// Fits reports whether the model has room for the source. If not, it needs no lattice and gets no path.
+func (s Source) Fits() bool { return s.pieces != nil }
+
+// Split returns the parts of a line, each of which needs a lattice. A blank line has none. No sentence is
+// cut, since its fragments would be cased and spaced as sentences of their own.
 func (s *LatticeSearcher) Split(line string) (sources []Source) {
-	for _, p := range s.translator.split(line) {
-		sources = append(sources, Source{Text: p.text, pieces: p.source})
+	t := s.translator
+	if parts := t.split(line); len(parts) == 1 {
+		return []Source{{Text: parts[0].text, pieces: parts[0].source}}
+	}
+	tags, line := t.model.CutTags(line)
+	for _, sentence := range t.tokenizer.Sentences(line) {
+		if parts := t.split(tags + sentence); len(parts) == 1 {
+			sources = append(sources, Source{Text: sentence, pieces: parts[0].source})
+		} else if len(parts) > 1 {
+			sources = append(sources, Source{Text: sentence})
+		}
 	}
 	return sources
 }
@@ -66,11 +79,12 @@ func (s *LatticeSearcher) Split(line string) (sources []Source) {
 // path, or none that the model has room for. An nbest above the beam widens it, up to MaxBeam.
 func (s *LatticeSearcher) Search(ctx context.Context, sources []Source, weights PathFeatures, nbest int) ([][]Path, error) {
 	t, results := s.translator, make([][]Path, len(sources))
-	parts := make([]*part, len(sources))
+	var parts []*part
 	places := make(map[*part]int, len(sources))
 	for i, source := range sources {
-		parts[i] = &part{source: source.pieces}
-		places[parts[i]] = i
+		if p := (&part{source: source.pieces}); source.Fits() {
+			parts, places[p] = append(parts, p), i
+		}
 	}
 	size := max(t.options.Beam, min(nbest, MaxBeam))
 	batches := t.batchParts(parts, size)

@@ -103,6 +103,9 @@ func (o Options) translator(m *Model, beam, threads int, segments func([]string)
 		return nil, err
 	}
 	t := &Translator{searcher: searcher, propose: propose, weights: m.Weights}
+	t.alone = func(ctx context.Context, lines []string) ([][]smt.Hypothesis, error) {
+		return m.SMT.Translate(ctx, lines, smt.DecodeOptions{SearchOptions: o.SMT, Threads: threads})
+	}
 	if o.Score == "nmt" {
 		t.weights = nmt.PathFeatures{Neural: 1}
 	}

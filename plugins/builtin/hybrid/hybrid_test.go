@@ -59,7 +59,30 @@ func shouting(t *testing.T) *Translator {
 			return graphs, nil
 		})
 	check(t, err)
+	translator.alone = func(_ context.Context, lines []string) (lists [][]smt.Hypothesis, _ error) {
+		for _, line := range lines {
+			lists = append(lists, []smt.Hypothesis{{Text: line}})
+		}
+		return lists, nil
+	}
 	return translator
+}
+
+func TestLinesAreSpacedAsThePhraseBasedModelSpacesThem(t *testing.T) {
+	translator := shouting(t)
+	translator.weights = nmt.PathFeatures{Lattice: 1}
+	long := "See http://example.org/" + strings.Repeat("x", 600) + " now."
+	for line, want := range map[string]string{
+		long:                         long,
+		"<tag> Ab. " + long + " Cd.": "AB. " + long + " CD.",
+		"北京。他来了！好。":                  "北京。他来了！好。",
+	} {
+		lists, err := translator.Translate(t.Context(), []string{line}, 1)
+		check(t, err)
+		if got := lists[0][0]; got.Text != want || got.Fallback != strings.Contains(line, long) {
+			t.Errorf("%+v, want %q", got, want)
+		}
+	}
 }
 
 func TestLinesAreSplitJoinedAndFallBack(t *testing.T) {

@@ -5,6 +5,10 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
 
 	"github.com/tandem-mt/tandem/nmt"
 	"github.com/tandem-mt/tandem/smt"
@@ -16,7 +20,7 @@ const heldBytes = 1 << 15
 // Hypothesis is a translation of a line.
 type Hypothesis struct {
 	nmt.Path
-	// Fallback is set if the lattice had no path for the neural model, in the line or a part of it. The text is
+	// Fallback is set if the lattice had no path that the neural model has room for, in the line or a part of it. The text is
 	// then the phrase-based model's, and has no neural score or length.
 	Fallback bool
 }
@@ -28,7 +32,9 @@ type proposer func(ctx context.Context, lines []string) ([]smt.Graph, error)
 type Translator struct {
 	searcher *nmt.LatticeSearcher
 	propose  proposer
-	weights  nmt.PathFeatures
+	// alone translates the sentences that are too long for the neural model.
+	alone   func(ctx context.Context, lines []string) ([][]smt.Hypothesis, error)
+	weights nmt.PathFeatures
 	// exhaustive is set if the search meets every path, whatever the weights.
 	exhaustive bool
 }
@@ -66,18 +72,26 @@ func (t *Translator) split(lines []string) (sources []nmt.Source, sizes []int) {
 	return sources, sizes
 }
 
-// fill gives each source its lattice, and returns the phrase-based translations.
+// fill gives each source that fits its lattice, and returns the phrase-based translations.
 func (t *Translator) fill(ctx context.Context, sources []nmt.Source) (best []smt.Hypothesis, err error) {
-	var texts []string
+	texts := map[bool][]string{}
 	for _, s := range sources {
-		texts = append(texts, s.Text)
+		texts[s.Fits()] = append(texts[s.Fits()], s.Text)
 	}
-	graphs, err := t.propose(ctx, texts)
+	graphs, err := t.propose(ctx, texts[true])
 	if err != nil {
 		return nil, err
 	}
-	for i, g := range graphs {
-		sources[i].Lattice, best = g.Lattice, append(best, g.Best)
+	lists, err := t.alone(ctx, texts[false])
+	if err != nil {
+		return nil, err
+	}
+	for i, s := range sources {
+		if s.Fits() {
+			sources[i].Lattice, best, graphs = graphs[0].Lattice, append(best, graphs[0].Best), graphs[1:]
+		} else {
+			best, lists = append(best, lists[0][0]), lists[1:]
+		}
 	}
 	return best, nil
 }
@@ -122,8 +136,7 @@ func joinAll(parts [][]Hypothesis, nbest int) []Hypothesis {
 	for i, a := range left {
 		for _, b := range right[:min(len(right), nbest/(i+1))] { // any other pair has nbest better ones
 			sum := nmt.PathFeatures{Neural: a.Neural + b.Neural, Lattice: a.Lattice + b.Lattice, Length: a.Length + b.Length}
-			text := strings.Trim(a.Text+" "+b.Text, " ")
-			all = append(all, Hypothesis{nmt.Path{Text: text, Features: sum, Score: a.Score + b.Score}, a.Fallback || b.Fallback})
+			all = append(all, Hypothesis{nmt.Path{Text: joinSentences(a.Text, b.Text), Features: sum, Score: a.Score + b.Score}, a.Fallback || b.Fallback})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Hypothesis) int { return cmp.Compare(b.Score, a.Score) })
@@ -135,4 +148,14 @@ func joinAll(parts [][]Hypothesis, nbest int) []Hypothesis {
 		}
 		return drop
 	})
+}
+
+// joinSentences puts a space between two texts, unless the first ends in a mark such as "。", which carries its own.
+func joinSentences(a, b string) string {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(a, "”’"))
+	kind := width.LookupRune(last).Kind()
+	if a == "" || b == "" || unicode.IsPunct(last) && (kind == width.EastAsianWide || kind == width.EastAsianFullwidth) {
+		return a + b
+	}
+	return a + " " + b
 }

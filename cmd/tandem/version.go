@@ -14,6 +14,22 @@ import (
 	"github.com/tandem-mt/tandem/core/store"
 )
 
+// formatVersions are those that this program writes. The manual's test holds the engines' to the folders that they write.
+var formatVersions = []struct {
+	name    string
+	version any
+}{
+	{"plugin protocol", protocol.Version},
+	{"model folder format", manifest.Format},
+	{"smt model format", 2},
+	{"nmt model format", 1},
+	{"hybrid model format", 1},
+	{"results format", report.Format},
+	{"provenance format", provenance.Format},
+	{"status format", experiment.StatusFormat},
+	{"store format", store.Version},
+}
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
@@ -21,10 +37,11 @@ func versionCommand() *cobra.Command {
 		Example: "  tandem version",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "tandem %s\nbuilt with %s for %s/%s\nplugin protocol %d\nmodel folder format %d\n"+
-				"results format %d\nprovenance format %d\nstatus format %d\nstore format %s\n",
-				provenance.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, protocol.Version, manifest.Format,
-				report.Format, provenance.Format, experiment.StatusFormat, store.Version)
+			text := fmt.Sprintf("tandem %s\nbuilt with %s for %s/%s\n", provenance.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			for _, format := range formatVersions {
+				text += fmt.Sprintln(format.name, format.version)
+			}
+			_, err := fmt.Fprint(cmd.OutOrStdout(), text)
 			return err
 		},
 	}

@@ -131,7 +131,7 @@ func (c completer) values(cmd *cobra.Command, flag string) (values []string) {
 				return strings.Split(choices, ",")
 			}
 		}
-	case subcommand(cmd) == "translate" || name == "model score --precision":
+	case subcommand(cmd) == "translate" || name == "model score --precision" || name == "model score --device":
 		for _, engine := range c.components {
 			for _, option := range engine.Decoder().Options {
 				if flagName(option.Key) == flag {

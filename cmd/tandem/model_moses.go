@@ -72,7 +72,7 @@ Moses, and of translate --tokenized.`,
 		defer model.Close()
 		defer lines.Close()
 		w := bufio.NewWriter(cmd.OutOrStdout())
-		for batch, err := range lines.Batches(scoreBatch) {
+		for batch, err := range lines.Batches(translateBatch) {
 			for _, line := range batch {
 				fmt.Fprintln(w, model.Tokenized(line))
 			}

@@ -1,18 +1,20 @@
 package main
 
 import (
-	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-mt/tandem/core/corpus"
+	"github.com/tandem-mt/tandem/core/launcher"
+	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/nmt"
+	"github.com/tandem-mt/tandem/plugins/builtin"
 )
-
-// scoreBatch is the number of pairs that are read, scored and printed at a time.
-const scoreBatch = 256
 
 func modelScoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -26,39 +28,38 @@ source, a tab, and the target's length in pieces. Both include the end of the se
 	threads := threadsFlag(cmd)
 	options := nmt.DefaultDecodeOptions()
 	cmd.Flags().StringVar(&options.Precision, "precision", options.Precision, "type of the operands of matrix products: fp32, bf16 or int8")
+	device := cmd.Flags().String("device", "auto", "where the model works: cpu, cuda, or auto for a GPU if there is one")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := options.Check(); err != nil {
+		if !slices.Contains([]string{"auto", "cpu", "cuda"}, *device) {
+			return usageError{fmt.Errorf("--device: want one of auto, cpu, cuda, got %q", *device)}
+		}
+		cuda := newCUDA()
+		onGPU, err := builtin.ChoosesGPU(cmd.Context(), cuda, protocol.Values{"device": *device, "precision": options.Precision}, "")
+		if fault, ok := errors.AsType[*protocol.OptionError](err); ok {
+			return usageError{fmt.Errorf("--%w", fault)}
+		} else if err != nil {
+			return err
+		} else if err := options.Check(); err != nil && (!onGPU || options.Precision != "bf16") { // which only a processor may lack
 			return usageError{err}
 		}
 		model, err := openNeural(args[0])
 		if err != nil {
 			return err
+		} else if onGPU {
+			return scoreOnGPU(cmd, cuda, options.Precision, args)
 		}
-		scorer, err := model.NewScorer(options, *threads)
-		if err != nil {
-			return err
-		}
-		w, done := bufio.NewWriter(cmd.OutOrStdout()), 0
-		for pairs, err := range (corpus.Parallel{Source: args[1], Target: args[2]}).Batches(scoreBatch) {
-			if err != nil {
-				return err
-			}
-			scores, err := scorer.Score(cmd.Context(), pairs)
-			if long, ok := errors.AsType[*nmt.TooLongError](err); ok {
-				return fmt.Errorf("%s and %s, line %d: %w", args[1], args[2], done+long.Pair+1, err)
-			} else if err != nil {
-				return err
-			}
-			for _, score := range scores {
-				fmt.Fprintf(w, "%.4f\t%d\n", score.LogProb, score.Length)
-			}
-			if err := w.Flush(); err != nil {
-				return err
-			}
-			done += len(pairs)
-		}
-		return nil
+		return builtin.ScorePairs(cmd.Context(), model.Model, options.Precision, *threads, corpus.Parallel{Source: args[1], Target: args[2]}, cmd.OutOrStdout())
 	}
 	return cmd
+}
+
+func scoreOnGPU(cmd *cobra.Command, cuda *launcher.CUDA, precision string, args []string) error {
+	child := cuda.Command(cmd.Context(), builtin.ScoreCommand, append([]string{precision}, args...)...)
+	var complaint strings.Builder
+	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), &complaint
+	if err := child.Run(); err != nil {
+		return errors.New(cmp.Or(strings.TrimSpace(complaint.String()), launcher.CUDAProgram+": "+err.Error()))
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -18,6 +19,10 @@ import (
 )
 
 func builtinService() protocol.Service { return sdk.NewService(builtin.Components()...) }
+
+func newCUDA() *launcher.CUDA {
+	return builtin.NewCUDA(func(message string) { fmt.Fprintln(os.Stderr, message) })
+}
 
 // serveBuiltinCommand is how a run starts the built-in plugin.
 func serveBuiltinCommand() *cobra.Command {

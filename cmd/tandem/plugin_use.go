@@ -13,6 +13,7 @@ import (
 
 	"github.com/tandem-mt/tandem/core/launcher"
 	"github.com/tandem-mt/tandem/core/protocol"
+	"github.com/tandem-mt/tandem/plugins/builtin"
 )
 
 // pluginFlags lets a stand-alone command use a component of any plugin:
@@ -56,7 +57,7 @@ type openPlugin struct {
 }
 
 func openBuiltin(ctx context.Context) (openPlugin, error) {
-	service := builtinService()
+	service := builtin.NewService(newCUDA())
 	components, err := service.Describe(ctx)
 	return openPlugin{service, components, func() {}, ""}, err
 }

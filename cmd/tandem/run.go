@@ -12,6 +12,7 @@ import (
 	"github.com/tandem-mt/tandem/core/config"
 	"github.com/tandem-mt/tandem/core/experiment"
 	"github.com/tandem-mt/tandem/core/launcher"
+	"github.com/tandem-mt/tandem/plugins/builtin"
 )
 
 func experimentCommands() []*cobra.Command {
@@ -75,10 +76,10 @@ func nameRun(cmd *cobra.Command, args []string, options *experiment.Options) {
 // completeOptions adds what planning needs.
 func completeOptions(cmd *cobra.Command, args []string, options *experiment.Options) error {
 	nameRun(cmd, args, options)
-	builtin, err := launcher.Builtin()
+	self, err := launcher.Builtin()
 	if err == nil {
-		options.Builtin, options.Datasets.Log = experiment.Launched(builtin), logger(cmd)
-		options.Builtin.Planner = builtinService()
+		options.Builtin, options.CUDA, options.Datasets.Log = experiment.Launched(self), newCUDA(), logger(cmd)
+		options.Builtin.Planner = builtin.NewService(options.CUDA)
 	}
 	return err
 }

@@ -160,6 +160,9 @@ func (e Executor) Request(kinds []string) (r Request) {
 	return r
 }
 
+// Describes reports whether there is an [executor.steps.KIND] table for a kind of step.
+func (e Executor) Describes(kind string) bool { return e.table.Sub("steps").Has(kind) }
+
 // CheckKinds refuses an [executor.steps.KIND] table whose kind is not among the known ones.
 func (e Executor) CheckKinds(known []string) error {
 	for _, kind := range e.table.Sub("steps").Keys() {

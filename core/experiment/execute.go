@@ -77,11 +77,34 @@ func (r *run) remote(step *plan.Step) bool {
 	return step.Class() != plan.Scoring || step.Plugin() != r.Builtin.Identity
 }
 
-func (r *run) openCluster(ctx context.Context, state *plan.State) (err error) {
-	if slices.ContainsFunc(r.plan.Steps, func(step *plan.Step) bool { return state.Result(step) == nil && r.remote(step) }) {
-		r.cluster, err = slurm.Open(ctx, r.store, r.entry, r.config.Executor, r.Builtin.Program, r.Builtin.Identity)
+// gpuSite says where the steps that ask for a GPU run.
+func gpuSite(executor config.Executor) launcher.Site {
+	switch local := executor.Request([]string{plan.GPU}).Local; {
+	case executor.Kind != config.Slurm || local != nil && *local:
+		return launcher.ThisMachine
+	case executor.Describes(plan.GPU):
+		return launcher.ClusterWithGPUs
 	}
-	return err
+	return launcher.Cluster
+}
+
+// openCluster readies the cluster if a step is to go there, with Tandem's own programs that its jobs need.
+func (r *run) openCluster(ctx context.Context, state *plan.State) (err error) {
+	needed := map[string]bool{} // by identity
+	for _, step := range r.plan.Steps {
+		if state.Result(step) == nil && r.remote(step) {
+			needed[step.Plugin()] = true
+		}
+	}
+	if len(needed) == 0 {
+		return nil
+	} else if r.cluster, err = slurm.Open(ctx, r.store, r.entry, r.config.Executor, r.Builtin.Program, r.Builtin.Identity); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(r.plugins, func(p plan.Plugin) bool { return p.Name == launcher.CUDAProgram && needed[p.Identity] }); i >= 0 {
+		return r.cluster.Copy(ctx, r.entry, launcher.CUDAProgram, r.plugins[i].Program, r.plugins[i].Identity)
+	}
+	return nil
 }
 
 // execute makes an attempt at a step, and notes what it cost.

@@ -33,6 +33,8 @@ type Options struct {
 	Threads  int
 	Builtin  plan.Plugin
 	Datasets datasets.Cache
+	// CUDA, if not nil, is what Builtin's planner chooses devices with. It carries out the steps that then ask for a GPU.
+	CUDA *launcher.CUDA
 	// Machine is what the steps share. By default it is this one.
 	Machine *machine.Machine
 	// CancelJobs is asked, once the context has ended, whether jobs on a cluster end too. By default they go on.
@@ -86,6 +88,9 @@ func load(options Options) (_ *experiment, err error) {
 
 func (e *experiment) prepare(ctx context.Context) (err error) {
 	cfg := e.config
+	if e.CUDA != nil {
+		e.CUDA.Site, e.Builtin.OnGPU = gpuSite(cfg.Executor), e.onGPU
+	}
 	e.plugins = []plan.Plugin{e.Builtin}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Plugins)) {
 		table := cfg.Plugins[name]
@@ -116,10 +121,24 @@ func (e *experiment) installed(ctx context.Context, kind protocol.Kind, name str
 	plugin, err := launcher.Provider(ctx, kind, name)
 	if plugin == nil {
 		return nil, err
-	} else if !slices.ContainsFunc(e.plugins, func(p plan.Plugin) bool { return p.Identity == plugin.Identity }) {
+	}
+	return new(e.enlist(plugin)), nil
+}
+
+func (e *experiment) onGPU() (plan.Plugin, error) {
+	plugin, err := e.CUDA.Plugin()
+	if err != nil {
+		return plan.Plugin{}, err
+	}
+	return e.enlist(plugin), nil
+}
+
+// enlist adds a plugin that the config does not name to those of the run.
+func (e *experiment) enlist(plugin *launcher.Plugin) plan.Plugin {
+	if !slices.ContainsFunc(e.plugins, func(p plan.Plugin) bool { return p.Identity == plugin.Identity }) {
 		e.plugins = append(e.plugins, Launched(plugin))
 	}
-	return new(Launched(plugin)), nil
+	return Launched(plugin)
 }
 
 func (e *experiment) notify(message string) { fmt.Fprintln(e.Stderr, message) }

@@ -118,11 +118,13 @@ func (h *history) changes(old, now provenance.Recipe) (changes []string) {
 	if old.Kind != now.Kind || old.Component != now.Component || old.Operation != now.Operation {
 		return []string{"it was " + strings.TrimSpace(old.Component+" "+old.Operation)}
 	}
-	if i := slices.IndexFunc(h.plugins, func(p plan.Plugin) bool { return p.Identity == now.Plugin }); old.Plugin != now.Plugin && i > 0 {
+	switch i := slices.IndexFunc(h.plugins, func(p plan.Plugin) bool { return p.Identity == now.Plugin }); {
+	case onCUDA(old) != onCUDA(now): // the option tells, and the program follows from it
+	case old.Plugin != now.Plugin && i > 0:
 		changes = append(changes, "plugin "+h.plugins[i].Name+" changed")
-	} else if old.Plugin != now.Plugin {
+	case old.Plugin != now.Plugin:
 		changes = append(changes, "the tandem binary changed")
-	} else if len(old.Losses) == len(now.Losses) && !slices.Equal(old.Losses, now.Losses) {
+	case len(old.Losses) == len(now.Losses) && !slices.Equal(old.Losses, now.Losses):
 		changes = append(changes, "the plugin of a loss changed")
 	}
 	if old.Source != now.Source || old.Target != now.Target {
@@ -149,6 +151,10 @@ func (h *history) changes(old, now provenance.Recipe) (changes []string) {
 		}
 	}
 	return changes
+}
+
+func onCUDA(r provenance.Recipe) bool {
+	return r.Options["device"] == "cuda" || r.Options["decode.device"] == "cuda"
 }
 
 func union[V any](a, b map[string]V) []string {

@@ -161,7 +161,7 @@ func (p *Plugin) hashFile(identity, sum io.Writer, role, path string) error {
 	return err
 }
 
-// IsBuiltin reports whether the plugin is a tandem binary that serves its own components.
+// IsBuiltin reports whether the plugin is tandem or tandem-cuda, serving Tandem's own components.
 func (p *Plugin) IsBuiltin() bool {
-	return len(p.Program.Command) == 2 && p.Program.Command[1] == BuiltinCommand
+	return len(p.Program.Command) >= 2 && p.Program.Command[1] == BuiltinCommand
 }

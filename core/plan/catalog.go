@@ -22,6 +22,8 @@ type Plugin struct {
 	Start func(ctx context.Context) (service protocol.Service, stop func(), err error)
 	// Planner, if set, is the same plugin within this process. It then does the planning, which spares a large sweep a call for each variant.
 	Planner protocol.Service
+	// OnGPU, if set, returns the plugin that carries out those of its steps that ask for a GPU.
+	OnGPU func() (Plugin, error)
 }
 
 // component is an engine, a metric or the like, with the plugin that provides it.

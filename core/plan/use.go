@@ -99,8 +99,13 @@ func (b *builder) apply(u *use, name func(step string) string, finish func(proto
 	return last, nil
 }
 
-func (u *use) step(name string, planned protocol.Step, available map[string]input) (*Step, error) {
+func (u *use) step(name string, planned protocol.Step, available map[string]input) (_ *Step, err error) {
 	plugin, fault := u.plugin, u.fault
+	if planned.Resources.GPUs > 0 && plugin.OnGPU != nil {
+		if plugin, err = plugin.OnGPU(); err != nil {
+			return nil, err
+		}
+	}
 	step := &Step{Name: name, Resources: planned.Resources, inputs: map[string]input{},
 		recipe: recipe{Plugin: plugin.Identity, Kind: u.Kind, Component: u.Name, Languages: u.languages,
 			Operation: planned.Operation, Options: planned.Options}}

@@ -151,6 +151,11 @@ type Resources struct {
 	GPUs    int
 }
 
+// GPUMemoryError is the failure of a step whose GPU was full. If it shared the GPU, the host tries it again alone.
+type GPUMemoryError struct{ Reason string }
+
+func (e *GPUMemoryError) Error() string { return e.Reason }
+
 // Task is a step together with the places where it reads and writes. Paths are absolute.
 //
 // It is plain data. Saved as JSON with its plugin's [Program], it can be run by any process that sees the same files.

@@ -26,18 +26,21 @@ type job struct {
 	steps   []*plan.Step
 	key     string
 	lane    lane
+	turn    turn
 	over    bool
 	log     *slog.Logger // the observer's
 	seconds float64      // spent before it failed
 
-	memory  int64
-	alone   bool // it was killed for memory, and so runs with no other step
-	crowded bool // it has shared the machine since it started
-	gpus    []string
-	limit   int      // the most cores that it can use
-	claim   int      // those that it was admitted with
-	share   int      // those that it has now
-	shares  chan int // holds the latest share that it has not seen
+	memory     int64
+	alone      bool // it was killed for memory, and so runs with no other step
+	crowded    bool // it has shared the machine since it started
+	gpus       []string
+	aloneOnGPU bool     // it found a GPU full, and so has its GPUs to itself
+	crowdedGPU bool     // it has shared one since it started
+	limit      int      // the most cores that it can use
+	claim      int      // those that it was admitted with
+	share      int      // those that it has now
+	shares     chan int // holds the latest share that it has not seen
 
 	ran     bool // the fields from here on are the worker's until it reports back
 	result  *store.Result

@@ -38,7 +38,7 @@ type pool struct {
 
 // acquire gives a job what it needs, if that is free. A job that is larger than the machine runs alone.
 func (p *pool) acquire(j *job) verdict {
-	j.limit, j.gpus, j.crowded = p.Threads, nil, false
+	j.limit, j.gpus, j.crowded, j.crowdedGPU = p.Threads, nil, false, false
 	if most := j.step().Resources.Threads; most > 0 {
 		j.limit = min(most, p.Threads)
 	}
@@ -51,12 +51,13 @@ func (p *pool) acquire(j *job) verdict {
 		p.remote = append(p.remote, j)
 		return admitted
 	}
-	if j.lane == onGPUs {
-		if j.limit, j.gpus = 1, p.pick(j.step().Resources.GPUs); j.gpus == nil {
+	if j.claim = claim(j.limit, p.Threads); j.lane == onGPUs {
+		if j.claim, j.gpus = 1, p.pick(j); j.gpus == nil {
 			return noRoom
+		} else if j.step().Resources.Threads == 0 {
+			j.limit = 1
 		}
 	}
-	j.claim = claim(j.limit, p.Threads)
 	cores, memory, alone := j.claim, j.memory, j.alone
 	for _, other := range p.local {
 		cores, memory, alone = cores+other.claim, memory+other.memory, alone || other.alone
@@ -69,21 +70,32 @@ func (p *pool) acquire(j *job) verdict {
 	p.local = append(p.local, j)
 	for _, other := range p.local {
 		other.crowded = other.crowded || len(p.local) > 1
+		if other != j && slices.ContainsFunc(other.gpus, func(gpu string) bool { return slices.Contains(j.gpus, gpu) }) {
+			other.crowdedGPU, j.crowdedGPU = true, true
+		}
 	}
 	return admitted
 }
 
-// pick returns the n least used GPUs, or all if there are fewer. It returns nil if one of them is full.
-func (p *pool) pick(n int) []string {
+// places returns how many of a GPU's places a job takes.
+func (p *pool) places(j *job) int {
+	if j.aloneOnGPU {
+		return p.StepsPerGPU
+	}
+	return 1
+}
+
+// pick returns the least used GPUs, as many as a job asks for or all if there are fewer. It returns nil if one of them has no room.
+func (p *pool) pick(j *job) []string {
 	load := map[string]int{}
-	for _, j := range p.local {
-		for _, gpu := range j.gpus {
-			load[gpu]++
+	for _, other := range p.local {
+		for _, gpu := range other.gpus {
+			load[gpu] += p.places(other)
 		}
 	}
 	gpus := slices.Clone(p.GPUs)
 	slices.SortStableFunc(gpus, func(a, b string) int { return load[a] - load[b] })
-	if gpus = gpus[:min(n, len(gpus))]; load[gpus[len(gpus)-1]] >= p.StepsPerGPU {
+	if gpus = gpus[:min(j.step().Resources.GPUs, len(gpus))]; load[gpus[len(gpus)-1]]+p.places(j) > p.StepsPerGPU {
 		return nil
 	}
 	return gpus

@@ -60,16 +60,16 @@ type scheduler struct {
 
 	dependents [][]*plan.Step // by Step.Index
 	jobs       map[string]*job
-	// queues are in the order of the plan, so that one system is finished before the next begins.
-	queues  [lanes][]*job
-	pool    pool
-	peaks   peaks
-	full    bool   // the disk is, so nothing more starts
-	failed  []*job // those that have checkpoints
-	workers errgroup.Group
-	away    int // jobs that will report back
-	reports chan *job
-	summary Summary
+	turns      []turn // by Step.Index
+	queues     [lanes][]*job
+	pool       pool
+	peaks      peaks
+	full       bool   // the disk is, so nothing more starts
+	failed     []*job // those that have checkpoints
+	workers    errgroup.Group
+	away       int // jobs that will report back
+	reports    chan *job
+	summary    Summary
 }
 
 // Run carries out every step that can be, and records the results in state. A failure stops only the
@@ -77,6 +77,7 @@ type scheduler struct {
 func Run(ctx context.Context, p *plan.Plan, state *plan.State, options Options) Summary {
 	s := &scheduler{Options: options, state: state, dependents: make([][]*plan.Step, len(p.Steps)), jobs: map[string]*job{},
 		pool: pool{Limits: options.Limits}, peaks: peaks{}, reports: make(chan *job), summary: Summary{Ran: map[string]bool{}}}
+	s.turns = s.order(p)
 	var ready []*plan.Step
 	for _, step := range p.Steps {
 		for _, need := range step.Needs {
@@ -93,16 +94,17 @@ func Run(ctx context.Context, p *plan.Plan, state *plan.State, options Options) 
 		j := <-s.reports
 		s.away--
 		s.pool.release(j)
-		switch {
+		switch _, gpuFull := errors.AsType[*protocol.GPUMemoryError](j.err); {
 		case j.err != nil && ctx.Err() != nil:
 			s.Observer.Ended(j.step(), context.Canceled)
 		case j.err == nil && j.result == nil: // the other run has let go of it
 			s.enqueue(j)
 		case errors.Is(j.err, worker.ErrMemory) && j.crowded:
-			j.log.Warn("killed for lack of memory beside other steps; it will run alone")
-			s.Observer.Ended(j.step(), context.Canceled)
 			j.alone = true
-			s.enqueue(j)
+			s.retry(j, "killed for lack of memory beside other steps; it will run alone")
+		case gpuFull && j.crowdedGPU:
+			j.aloneOnGPU = true
+			s.retry(j, "out of GPU memory beside other steps; it will have the GPU to itself")
 		default:
 			s.end(ctx, j)
 		}
@@ -139,26 +141,16 @@ func (s *scheduler) offer(ctx context.Context, steps []*plan.Step) {
 	}
 }
 
-func (s *scheduler) enqueue(j *job) {
-	switch j.lane = onCores; {
-	case s.Remote(j.step()):
-		j.lane = onCluster
-	case j.step().Resources.GPUs > 0 && len(s.GPUs) > 0:
-		j.lane = onGPUs
-	}
-	i, _ := slices.BinarySearchFunc(s.queues[j.lane], j, byPlan)
-	s.queues[j.lane] = slices.Insert(s.queues[j.lane], i, j)
+func (s *scheduler) retry(j *job, why string) {
+	j.log.Warn(why)
+	s.Observer.Ended(j.step(), context.Canceled)
+	s.enqueue(j)
 }
 
-// byPlan puts scores first. Those against a baseline end the plan, and a variant is not finished without them.
-func byPlan(a, b *job) int {
-	rank := func(j *job) int {
-		if j.step().Class() == plan.Scoring {
-			return 0
-		}
-		return 1
-	}
-	return cmp.Or(rank(a)-rank(b), a.step().Index-b.step().Index)
+func (s *scheduler) enqueue(j *job) {
+	j.lane, j.turn = s.lane(j.step()), s.turns[j.step().Index]
+	i, _ := slices.BinarySearchFunc(s.queues[j.lane], j, byTurn)
+	s.queues[j.lane] = slices.Insert(s.queues[j.lane], i, j)
 }
 
 func (s *scheduler) end(ctx context.Context, j *job) {
@@ -217,7 +209,7 @@ func (s *scheduler) admit(ctx context.Context) {
 		if heads == nil {
 			break
 		}
-		j := slices.MinFunc(heads, byPlan)
+		j := slices.MinFunc(heads, byTurn)
 		j.memory = s.peaks.estimate(s.state, j.step())
 		switch s.pool.acquire(j) {
 		case noMemory:

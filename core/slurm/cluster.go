@@ -23,41 +23,49 @@ type Cluster struct {
 	store    *store.Store
 	settings config.Executor
 	queue    queue
-	// original is the path of the running tandem, and program that of its copy.
-	original, program string
+	program  string            // the copy of tandem
+	copies   map[string]string // the paths of programs in the store, by those of their originals
 }
 
-// Open checks that Slurm answers, and copies tandem into the store, where no upgrade can change it under a job.
+// Open checks that Slurm answers, and copies tandem into the store.
 func Open(ctx context.Context, st *store.Store, run *store.Run, settings config.Executor, tandem protocol.Program, identity string) (*Cluster, error) {
 	if _, err := squeue(ctx, []string{programFile}); err != nil {
 		return nil, fmt.Errorf("cannot reach Slurm (to run on this machine, give --set executor.kind=local): %w", err)
 	}
+	c := &Cluster{store: st, settings: settings, queue: queue{poll: settings.Poll, names: map[string]bool{}}, copies: map[string]string{}}
+	err := c.Copy(ctx, run, programFile, tandem, identity)
+	c.program = c.copies[tandem.Command[0]]
+	return c, err
+}
+
+// Copy puts a program into the store under a name, where no upgrade can change it under a job. It comes before any [Cluster.Run].
+func (c *Cluster) Copy(ctx context.Context, run *store.Run, name string, program protocol.Program, identity string) error {
 	key := store.Hash([]string{"program", identity})
-	c := &Cluster{store: st, settings: settings, queue: queue{poll: settings.Poll, names: map[string]bool{}},
-		original: tandem.Command[0], program: filepath.Join(st.Dir(key), programFile)}
 	if _, err := run.Keep(ctx, store.Use{Key: key, Step: -1}); err != nil {
-		return nil, err
+		return err
 	}
-	return c, st.Ensure(ctx, key, "tandem, for jobs", func(dir string) error {
-		from, err := os.Open(c.original)
+	c.copies[program.Command[0]] = filepath.Join(c.store.Dir(key), name)
+	return c.store.Ensure(ctx, key, name+", for jobs", func(dir string) error {
+		from, err := os.Open(program.Command[0])
 		if err != nil {
 			return err
 		}
 		defer from.Close()
-		to, err := os.OpenFile(filepath.Join(dir, programFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o777)
+		to, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o777)
 		if err != nil {
 			return err
 		}
 		_, err = io.Copy(to, from)
-		return errors.Join(err, to.Close(), tandem.CheckUnchanged())
+		return errors.Join(err, to.Close(), program.CheckUnchanged())
 	})
 }
 
-// copied returns a program that starts the copy of tandem if the given one starts tandem.
+// copied returns a program that starts the copy of the given one, if that has a copy.
 func (c *Cluster) copied(program protocol.Program) protocol.Program {
-	if len(program.Command) > 0 && program.Command[0] == c.original {
-		program.Command, program.Stamps = slices.Concat([]string{c.program}, program.Command[1:]), maps.Clone(program.Stamps)
-		if delete(program.Stamps, c.original); len(program.Stamps) == 0 {
+	if len(program.Command) > 0 && c.copies[program.Command[0]] != "" {
+		original := program.Command[0]
+		program.Command, program.Stamps = slices.Concat([]string{c.copies[original]}, program.Command[1:]), maps.Clone(program.Stamps)
+		if delete(program.Stamps, original); len(program.Stamps) == 0 {
 			program.Dir = filepath.Dir(c.program) // the host's working directory may not be shared
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/tandem-mt/tandem/plugins/sdk"
 )
 
-// Components returns every built-in component. It loads nothing.
+// Components returns every built-in component. It loads nothing, and they work on the processor: see [NewService].
 func Components() []sdk.Component {
-	engines := []sdk.Component{smtComponent(), neural(), ensembleComponent()}
-	return slices.Concat(engines, hybrids(), losses(), metrics(), noises(), filters())
+	engines, nativeLosses, neuralFilters := neuralComponents(nil)
+	return slices.Concat([]sdk.Component{smtComponent()}, engines, nativeLosses, metrics(), noises(), filters(), neuralFilters)
 }
 
 // sides returns the two files of a corpus among a job's inputs.

@@ -13,19 +13,23 @@ const modelsKey = "models"
 // NeuralEngines lists the engines whose model folders are those of the package nmt.
 func NeuralEngines() []string { return []string{"nmt", "ensemble"} }
 
-func ensembleComponent() sdk.Component {
+func ensembleComponent(d devices) sdk.Component {
 	return sdk.NewEngine("ensemble", "neural models joined by weights, as an ensemble or as one network",
-		ensembleEngine{Combine: "ensemble", Decode: nmt.DefaultDecodeOptions()})
+		ensembleEngine{Combine: "ensemble", devices: d, Decode: nmt.DefaultDecodeOptions()})
 }
 
 type ensembleEngine struct {
-	Models  []sdk.System      `toml:"models" required:"true" help:"neural systems or model folders with the same languages and vocabularies"`
-	Weights []float64         `toml:"weights" min:"0" help:"one for each model, of which only the ratios matter; without them all count alike"`
-	Combine string            `toml:"combine" choices:"ensemble,interpolate" help:"search with all the models, or make one of their parameters' mean"`
-	Decode  nmt.DecodeOptions `toml:"decode"`
+	Models  []sdk.System `toml:"models" required:"true" help:"neural systems or model folders with the same languages and vocabularies"`
+	Weights []float64    `toml:"weights" min:"0" help:"one for each model, of which only the ratios matter; without them all count alike"`
+	Combine string       `toml:"combine" choices:"ensemble,interpolate" help:"search with all the models, or make one of their parameters' mean"`
+	devices
+	Decode nmt.DecodeOptions `toml:"decode"`
 }
 
-func (e ensembleEngine) Check() error { return blameSetting(e.Decode.Check()) }
+func (e ensembleEngine) Check() error {
+	e.Decode.Precision = asOnCPU(e.Search.Device, e.Decode.Precision)
+	return blameSetting(e.Decode.Check())
+}
 
 func (e ensembleEngine) CheckSetup(setup sdk.Setup) error {
 	models := setup.List(modelsKey)
@@ -64,5 +68,5 @@ func (e ensembleEngine) Train(_ context.Context, job *sdk.Job) error {
 }
 
 func (e ensembleEngine) Open(ctx context.Context, m sdk.Model) (sdk.Translator, error) {
-	return nmtEngine{Decode: e.Decode}.Open(ctx, m)
+	return nmtEngine{devices: e.devices, Decode: e.Decode}.Open(ctx, m)
 }

@@ -30,8 +30,6 @@ func filters() []sdk.Component {
 		ruleOf("duplicates", "keeps one of each set of equal pairs", filter.DefaultDuplicates()),
 		sdk.NewFilter("test-overlap", "rejects pairs with a side that is in a test set", testOverlapFilter{}),
 		sdk.NewFilter("moore-lewis", "how like a domain a pair is, by cross-entropy difference", domainFilter{MooreLewis: filter.DefaultMooreLewis()}),
-		sdk.NewFilter("dual-cross-entropy", "how well two neural systems of opposite directions explain a pair",
-			dualFilter{DualCrossEntropy: filter.DefaultDualCrossEntropy()}),
 	}
 }
 

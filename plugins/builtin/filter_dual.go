@@ -12,10 +12,18 @@ import (
 	"github.com/tandem-mt/tandem/plugins/sdk"
 )
 
+func dualComponent(open gpu) sdk.Component {
+	return sdk.NewFilter("dual-cross-entropy", "how well two neural systems of opposite directions explain a pair",
+		dualFilter{DualCrossEntropy: filter.DefaultDualCrossEntropy(), Device: autoDevice, gpu: open})
+}
+
 type dualFilter struct {
 	filter.DualCrossEntropy
 	ForwardSystem sdk.System `toml:"forward" required:"true" help:"a neural system from the source language, trained on other, clean pairs"`
 	ReverseSystem sdk.System `toml:"reverse" required:"true" help:"one from the target language"`
+	Device        string     `toml:"device" choices:"auto,cpu,cuda" help:"where they score; auto takes a GPU if tandem-cuda is installed and finds one"`
+
+	gpu gpu
 }
 
 func (dualFilter) Resources() sdk.Resources { return sdk.Resources{Memory: 1 << 30} }
@@ -34,17 +42,17 @@ func (dualFilter) CheckSetup(setup sdk.Setup) error {
 }
 
 func (f dualFilter) JudgeCorpus(ctx context.Context, job *sdk.Job, scores string) (err error) {
-	if f.Forward, err = openCrossEntropies(job.Inputs["forward"].Path); err != nil {
+	if f.Forward, err = f.openCrossEntropies(job.Inputs["forward"].Path); err != nil {
 		return err
 	}
-	if f.Reverse, err = openCrossEntropies(job.Inputs["reverse"].Path); err != nil {
+	if f.Reverse, err = f.openCrossEntropies(job.Inputs["reverse"].Path); err != nil {
 		return err
 	}
 	return scorePairs(ctx, f, job, scores)
 }
 
-func openCrossEntropies(folder string) (func() (filter.CrossEntropies, error), error) {
-	model, err := nmt.Open(folder)
+func (f dualFilter) openCrossEntropies(folder string) (func() (filter.CrossEntropies, error), error) {
+	model, err := f.gpu.openModel(folder, f.Device)
 	return func() (filter.CrossEntropies, error) {
 		scorer, err := model.NewScorer(nmt.DefaultDecodeOptions(), 1)
 		return func(ctx context.Context, pairs []corpus.Pair) ([]float64, error) {

@@ -12,18 +12,21 @@ import (
 )
 
 const (
+	latticeName = "lattice"
+	rescoreName = "rescore"
+
 	latticeKey = "lattice"
 	nbestKey   = "nbest"
 	modelKey   = "model"
 )
 
-func hybrids() []sdk.Component {
-	shared := hybridEngine{Tune: hybrid.DefaultTuneOptions()}
+func hybrids(d devices) []sdk.Component {
+	shared := hybridEngine{Tune: hybrid.DefaultTuneOptions(), devices: d}
 	search, rescore := latticeEngine{hybridEngine: shared, Decode: hybrid.DefaultLatticeOptions()}, rescoreEngine{hybridEngine: shared, Decode: hybrid.DefaultRescoreOptions()}
 	search.key, search.tuned, rescore.key, rescore.tuned = latticeKey, search.Decode, nbestKey, rescore.Decode
 	return []sdk.Component{
-		sdk.NewEngine("lattice", "a neural model searches a phrase-based model's lattices", search),
-		sdk.NewEngine("rescore", "a neural model reranks a phrase-based model's n-best lists", rescore),
+		sdk.NewEngine(latticeName, "a neural model searches a phrase-based model's lattices", search),
+		sdk.NewEngine(rescoreName, "a neural model reranks a phrase-based model's n-best lists", rescore),
 	}
 }
 
@@ -31,6 +34,7 @@ func hybrids() []sdk.Component {
 type hybridEngine struct {
 	Model sdk.System         `toml:"model" required:"true" help:"the neural system or model folder that chooses"`
 	Tune  hybrid.TuneOptions `toml:"tune"`
+	devices
 
 	key   string        // that names the phrase-based parent
 	tuned hybrid.Method // the search that tuning runs, whatever the decode options
@@ -48,15 +52,20 @@ type rescoreEngine struct {
 	Decode hybrid.RescoreOptions `toml:"decode"`
 }
 
-func (e latticeEngine) Check() error { return blameSetting(e.Decode.Check()) }
-func (e rescoreEngine) Check() error { return blameSetting(e.Decode.Check()) }
+func (e latticeEngine) Check() error { return e.check(e.Decode.Options) }
+func (e rescoreEngine) Check() error { return e.check(e.Decode.Options) }
+
+func (e hybridEngine) check(decode hybrid.Options) error {
+	decode.Precision = asOnCPU(e.Search.Device, decode.Precision)
+	return blameSetting(decode.Check())
+}
 
 func (e latticeEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, error) {
-	return openHybrid(m, e.Decode)
+	return e.open(m, e.Decode)
 }
 
 func (e rescoreEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, error) {
-	return openHybrid(m, e.Decode)
+	return e.open(m, e.Decode)
 }
 
 // checkEngine refuses an input, given under a key, that is a model of none of the engines.
@@ -95,6 +104,9 @@ func (e hybridEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
 	step := sdk.Step{Name: "tuning", Options: []string{"tune"}, Inputs: []string{e.key, modelKey}}
 	if setup.Has(sdk.Dev) {
 		step.Inputs, step.Resources.Memory = append(step.Inputs, sdk.Dev), 1<<30
+		if e.Tune.Iterations > 0 {
+			step.Options = append(step.Options, deviceKey)
+		}
 	}
 	return []sdk.Step{step}, nil
 }
@@ -115,7 +127,7 @@ func (e hybridEngine) Train(ctx context.Context, job *sdk.Job) (err error) {
 	if !tuned || e.Tune.Iterations == 0 {
 		return nil
 	}
-	translator, err := e.tuned.NewTranslator(model, job.MaxThreads())
+	translator, err := e.translator(model, e.tuned, e.Device, job.MaxThreads())
 	if err != nil {
 		return err
 	}
@@ -127,12 +139,22 @@ func (e hybridEngine) Train(ctx context.Context, job *sdk.Job) (err error) {
 	return hybrid.SaveWeights(job.Dir, weights)
 }
 
-func openHybrid(m sdk.Model, method hybrid.Method) (sdk.Translator, error) {
+// translator prepares a search whose neural half is on a device.
+func (e hybridEngine) translator(model *hybrid.Model, method hybrid.Method, device string, threads int) (*hybrid.Translator, error) {
+	opened, err := e.gpu.device(device)
+	if err != nil {
+		return nil, err
+	}
+	model.NMT = model.NMT.On(opened)
+	return method.NewTranslator(model, threads)
+}
+
+func (e hybridEngine) open(m sdk.Model, method hybrid.Method) (sdk.Translator, error) {
 	model, err := hybrid.Open(m.Dir)
 	if err != nil {
 		return nil, err
 	}
-	translator, err := method.NewTranslator(model, m.Threads)
+	translator, err := e.translator(model, method, e.Search.Device, m.Threads)
 	if err != nil {
 		return nil, errors.Join(blameSetting(err), model.Close())
 	}

@@ -24,16 +24,16 @@ const (
 
 type nmtEngine struct {
 	nmt.Options
-	Init    sdk.System        `toml:"init" help:"a neural system or model folder to start from, also of other languages; its architecture and vocabulary are kept"`
-	Shared  sharedVocabulary  `toml:"vocab"`
-	Loss    sdk.Losses        `toml:"loss" help:"what training minimises: a kind of loss, a table with its options, or a list of these with weights; nll by default"`
-	Weights sdk.File          `toml:"weights" help:"a file with the weight of each training pair's loss, one a line"`
-	Device  string            `toml:"device" choices:"auto,cpu" help:"where the model trains"`
-	Decode  nmt.DecodeOptions `toml:"decode"`
+	Init    sdk.System       `toml:"init" help:"a neural system or model folder to start from, also of other languages; its architecture and vocabulary are kept"`
+	Shared  sharedVocabulary `toml:"vocab"`
+	Loss    sdk.Losses       `toml:"loss" help:"what training minimises: a kind of loss, a table with its options, or a list of these with weights; nll by default"`
+	Weights sdk.File         `toml:"weights" help:"a file with the weight of each training pair's loss, one a line"`
+	devices
+	Decode nmt.DecodeOptions `toml:"decode"`
 }
 
 func neuralPreset(name string, options nmt.Options) sdk.Preset {
-	return sdk.Preset{Name: name, Options: nmtEngine{Options: options, Device: "auto", Decode: nmt.DefaultDecodeOptions()}}
+	return sdk.Preset{Name: name, Options: nmtEngine{Options: options, devices: autoDevices(nil), Decode: nmt.DefaultDecodeOptions()}}
 }
 
 func neuralPresets() []sdk.Preset {
@@ -43,8 +43,9 @@ func neuralPresets() []sdk.Preset {
 	}
 }
 
-func neural() sdk.Component {
-	return sdk.NewEngine("nmt", "neural translation with a Transformer or a recurrent network", neuralPreset("tiny", nmt.Tiny()).Options, neuralPresets()...)
+func neural(d devices) sdk.Component {
+	defaults := nmtEngine{Options: nmt.Tiny(), devices: d, Decode: nmt.DefaultDecodeOptions()}
+	return sdk.NewEngine("nmt", "neural translation with a Transformer or a recurrent network", defaults, neuralPresets()...)
 }
 
 // blameSetting lets the host point at the key that an error is about.
@@ -56,6 +57,7 @@ func blameSetting(err error) error {
 }
 
 func (e nmtEngine) Check() error {
+	e.Precision, e.Decode.Precision = asOnCPU(e.Device, e.Precision), asOnCPU(e.Search.Device, e.Decode.Precision)
 	return blameSetting(errors.Join(e.Options.Check(), e.Decode.Check()))
 }
 
@@ -89,8 +91,12 @@ func checkNeural(setup sdk.Setup, key string) error {
 }
 
 func (e nmtEngine) Plan(setup sdk.Setup) ([]sdk.Step, error) {
+	onHost := e.Options
+	if e.Device == cudaDevice { // which holds the activations
+		onHost.BatchTokens = 1
+	}
 	training := sdk.Step{
-		Name: "training", Options: []string{sdk.AllOptions}, Inputs: []string{sdk.Train}, Resources: sdk.Resources{Memory: e.Memory()},
+		Name: "training", Options: []string{sdk.AllOptions}, Inputs: []string{sdk.Train}, Resources: sdk.Resources{Memory: onHost.Memory()},
 	}
 	for _, input := range []string{sdk.Dev, initKey, weightsKey} {
 		if setup.Has(input) {
@@ -160,12 +166,14 @@ func (e nmtEngine) Train(ctx context.Context, job *sdk.Job) (err error) {
 	}
 	if t.Scratch, err = job.Scratch(); err != nil {
 		return err
+	} else if t.Device, err = e.gpu.device(e.Device); err != nil {
+		return err
 	}
 	return nmt.Train(ctx, t)
 }
 
 func (e nmtEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, error) {
-	model, err := nmt.Open(m.Dir)
+	model, err := e.gpu.openModel(m.Dir, e.Search.Device)
 	if err != nil {
 		return nil, err
 	}

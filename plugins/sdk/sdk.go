@@ -48,6 +48,8 @@ type (
 	LossSession = process.LossSession
 	// OptionError blames one key, so that the host can point at its line in the config.
 	OptionError = protocol.OptionError
+	// GPUMemoryError has the host try a step again with the GPU to itself.
+	GPUMemoryError = protocol.GPUMemoryError
 )
 
 // Names of the inputs that the host supplies.

@@ -38,7 +38,7 @@ func (c client) failure(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if s, ok := status.FromError(err); ok && (s.Code() == codes.Unknown || s.Code() == codes.InvalidArgument) {
+	if s, ok := status.FromError(err); ok && slices.Contains([]codes.Code{codes.Unknown, codes.InvalidArgument, codes.Aborted}, s.Code()) {
 		return decodeError(s)
 	}
 	return c.explain(err)

@@ -236,10 +236,16 @@ func encodeError(err error) error {
 			return s.Err()
 		}
 	}
+	if _, full := errors.AsType[*protocol.GPUMemoryError](err); full {
+		return status.Error(codes.Aborted, valid(err.Error()))
+	}
 	return status.Error(codes.Unknown, valid(err.Error()))
 }
 
 func decodeError(s *status.Status) error {
+	if s.Code() == codes.Aborted {
+		return &protocol.GPUMemoryError{Reason: s.Message()}
+	}
 	for _, detail := range s.Details() {
 		if fault, ok := detail.(*pb.OptionError); ok {
 			return &protocol.OptionError{Key: fault.Key, Reason: fault.Reason}

@@ -38,6 +38,8 @@ def main() -> None:
         for _ in range(args.repeats):
             for name, arguments in systems.items():
                 command = [tandem, "translate", *arguments, "--threads", str(args.threads)]
+                if name != "phrase-based":
+                    command.append("--device=cpu")
                 runs[name].append(run(command, stdin=source, stdout=work / name))
         best = {name: fastest(repeats) for name, repeats in runs.items()}
         allowance = best["phrase-based"].wall + 1.5 * best["neural"].wall

@@ -72,6 +72,7 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("--single", type=int, required=True, help="lines to translate one at a time")
     parser.add_argument("--threads", type=int, required=True)
+    parser.add_argument("--device", choices=["cpu"], default="cpu")
     args = parser.parse_args()
     lines = [line.split(" ") for line in args.source.read_text("utf-8").split("\n")[:-1]]
     bulk, single = [], []

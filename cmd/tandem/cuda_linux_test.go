@@ -13,7 +13,9 @@ import (
 	"github.com/tandem-mt/tandem/core/provenance"
 )
 
-const neuralLab = `
+const neuralLab = phraseLab + neuralSystem
+
+const phraseLab = `
 source = "de"
 target = "en"
 data.text.prefix = "text"
@@ -22,7 +24,9 @@ evaluate = { test = ["text"], metrics = ["chrf"] }
 engine = "smt"
 train = "text"
 test = []
-[system.nmt]
+`
+
+const neuralSystem = `[system.nmt]
 engine = "nmt"
 preset = "micro"
 width = 16
@@ -146,7 +150,7 @@ func TestUnusableGPU(t *testing.T) {
 
 	l.installGPU("")
 	l.must(os.Remove(l.path("gpu/no-cublas")))
-	l.write("x.toml", neuralLab[:strings.Index(neuralLab, "[system.nmt]")])
+	l.write("x.toml", phraseLab)
 	l.dryRun(0)
 	l.equal(l.gpuUse(), "")
 }
@@ -226,7 +230,7 @@ func TestStepThatFindsItsGPUFullIsTriedAlone(t *testing.T) {
 
 func TestGPUStepsDoNotQueueBehindThoseForTheCores(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, waiting+"sweep.label = ['1', '2', '3']\n"+neuralLab[strings.Index(neuralLab, "[system.nmt]"):])
+	l := newLab(t, waiting+"sweep.label = ['1', '2', '3']\n"+neuralSystem)
 	l.installGPU("")
 	h := l.start("run", "x.toml", "--threads", "2")
 	l.until("the training, while the steps before it wait", func() bool { return len(l.glob("runs/x/store/v1/steps/*/out/nmt.json")) == 1 || h.over() })
@@ -239,7 +243,7 @@ func TestClusterUsesACopyOfTandemCUDAAndNeverProbes(t *testing.T) {
 	l.installGPU("")
 	output, _ := l.dryRun(0)
 	l.contains(output, "device: cpu (the config has no [executor.steps.gpu] table")
-	output, _ = l.dryRun(0, "executor.steps.gpu.partition=gpu")
+	output, _ = l.dryRun(0, "executor.steps.gpu={}")
 	l.contains(output, "device: cuda (the cluster's)")
 	l.start("run", "x.toml", "--set", "system.nmt.device=cuda").wait(0)
 	if use := l.gpuUse(); strings.Contains(use, "probe") || !regexp.MustCompile(`open .*/store/v1/steps/\w+/out/tandem-cuda\n`).MatchString(use) {

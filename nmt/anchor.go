@@ -67,7 +67,7 @@ func (a Anchor) fisher(ctx context.Context, o *objective) (fisher []float32, err
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		o.backend.ReadFloats(grad, o.optimiser.Grad)
+		o.backend.Fetch(grad, o.optimiser.Grad)()
 		o.backend.Zero(o.optimiser.Grad)
 		for j, g := range grad {
 			fisher[j] += g * g / float32(len(batches))

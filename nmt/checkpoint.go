@@ -58,6 +58,9 @@ func bestTensor(point int) string { return fmt.Sprint("best.", point) }
 // save writes all that the rest of training depends on. Random numbers need no state: they follow
 // from the seed, the epoch and the update.
 func (t *trainer) save() (err error) {
+	if err := t.settle(); err != nil {
+		return err
+	}
 	if t.state.Plugins, err = t.objective.states(); err != nil {
 		return err
 	}

@@ -3,9 +3,7 @@ package nmt
 import (
 	"fmt"
 
-	"github.com/tandem-mt/tandem/nmt/cpu"
 	"github.com/tandem-mt/tandem/nmt/internal/search"
-	"github.com/tandem-mt/tandem/nmt/kernel"
 	"github.com/tandem-mt/tandem/nmt/network"
 )
 
@@ -33,7 +31,12 @@ func DefaultDecodeOptions() DecodeOptions {
 }
 
 // Check returns a *network.SettingError for a setting that is out of range or that this processor lacks.
-func (o DecodeOptions) Check() error {
+func (o DecodeOptions) Check() error { return o.check(false) }
+
+// CheckOnDevice is Check for translation on a kernel.Device.
+func (o DecodeOptions) CheckOnDevice() error { return o.check(true) }
+
+func (o DecodeOptions) check(onDevice bool) error {
 	switch {
 	case o.Beam < 1 || o.Beam > MaxBeam:
 		return &network.SettingError{Key: "decode.beam", Reason: fmt.Sprint("must be 1 to ", MaxBeam)}
@@ -44,11 +47,7 @@ func (o DecodeOptions) Check() error {
 	case o.Sample > 0 && !(o.Temperature > 0):
 		return &network.SettingError{Key: "decode.temperature", Reason: "must be above 0"}
 	}
-	return checkProcessor("decode.", o.Kernels, o.Precision)
-}
-
-func (o DecodeOptions) backend(threads func() int) (kernel.Backend, error) {
-	return cpu.New(o.Kernels, cpu.Precision(o.Precision), threads)
+	return checkHardware(onDevice, "decode.", o.Kernels, o.Precision)
 }
 
 func (o DecodeOptions) search() search.Options {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/subword"
+	"github.com/tandem-mt/tandem/nmt/internal/testbed"
 	"github.com/tandem-mt/tandem/nmt/kernel"
 	"github.com/tandem-mt/tandem/nmt/network"
 )
@@ -179,6 +180,7 @@ func TestLossesMatchTheirFormulas(t *testing.T) {
 
 // checkFormula compares the loss of a batch, and its gradient by the output bias, with a formula's.
 func checkFormula(t *testing.T, training Training, teacher, paraphraser *Model, formula func(row) float64) {
+	training.Device = testbed.Device(t)
 	tr, err := newTrainer(t.Context(), training)
 	check(t, err)
 	check(t, tr.objective.start(t.Context(), nil))
@@ -187,8 +189,9 @@ func checkFormula(t *testing.T, training Training, teacher, paraphraser *Model, 
 	for i := range sources {
 		batch.Sources, batch.Targets = append(batch.Sources, spell.source(sources[i])), append(batch.Targets, spell.target(targets[i]))
 	}
-	outcome, rows, err := tr.objective.differentiate(t.Context(), batch, 7)
+	wait, rows, err := tr.objective.differentiate(t.Context(), batch, 7)
 	check(t, err)
+	outcome := wait()
 
 	seen, paraphrased := batch, 0
 	if s := tr.objective.smrt; s != nil {
@@ -237,7 +240,7 @@ func TestAnchorsMatchTheirFormula(t *testing.T) {
 	spell := training.Vocabularies.newEncoder()
 	// run moves the weights, and returns them with the loss of a pair and its gradient.
 	run := func(pair int, move float32, terms ...Term) (weights []float32, loss float64, grad []float32) {
-		training.Losses = terms
+		training.Losses, training.Device = terms, testbed.Device(t)
 		tr, err := newTrainer(t.Context(), training)
 		check(t, err)
 		tr.backend.Scale(tr.optimiser.Weights, 1+move)
@@ -245,7 +248,7 @@ func TestAnchorsMatchTheirFormula(t *testing.T) {
 			Sources: [][]int32{spell.source(sources[pair])}, Targets: [][]int32{spell.target(targets[pair])}, Weights: []float32{1}, Numbers: []int32{0},
 		}, 0)
 		check(t, err)
-		return kernel.Download(tr.backend, tr.optimiser.Weights), outcome.Loss, kernel.Download(tr.backend, tr.optimiser.Grad)
+		return kernel.Download(tr.backend, tr.optimiser.Weights), outcome().Loss, kernel.Download(tr.backend, tr.optimiser.Grad)
 	}
 	parent, _, _ := run(0, 0)
 	fisher := make([]float64, len(parent))

@@ -74,6 +74,7 @@ func (m *Model) bind(backend kernel.Backend, length int) (members []*network.Bou
 			members[i].Share = float32(m.Shares[i])
 		}
 	}
+	backend.Flush()
 	return members
 }
 

@@ -159,12 +159,14 @@ func (o *objective) close() {
 	}
 }
 
-// differentiate adds the gradient of an update's loss to the optimiser's. It returns the rows that it saw.
-func (o *objective) differentiate(ctx context.Context, batch network.Batch, update int) (total network.Outcome, rows int, err error) {
+// differentiate adds the gradient of an update's loss to the optimiser's. It returns the rows that it
+// saw, and a function that waits for the outcome.
+func (o *objective) differentiate(ctx context.Context, batch network.Batch, update int) (outcome func() network.Outcome, rows int, err error) {
+	var parts []func() network.Outcome
 	var references [][]int32 // of the first pairs, whose targets are paraphrases
 	if o.smrt != nil {
 		if batch, references, err = o.smrt.paraphrase(ctx, batch, o.random(paraphraseStream, update)); err != nil {
-			return total, 0, err
+			return nil, 0, err
 		}
 	}
 	pairs := len(batch.Targets)
@@ -184,15 +186,23 @@ func (o *objective) differentiate(ctx context.Context, batch network.Batch, upda
 		}
 		outcome, err := o.loss.Run(o.lesson(part, references[min(from, len(references)):min(to, len(references))], update), seeds.Int32())
 		if err != nil {
-			return total, 0, err
+			return nil, 0, err
 		}
-		total.Loss, total.NLL = total.Loss+outcome.Loss, total.NLL+outcome.NLL
+		parts = append(parts, outcome)
 	}
 	for _, penalty := range o.penalties {
 		o.backend.Penalise(penalty)
-		total.Loss += float64(kernel.Download(o.backend, penalty.Loss)[0])
+		loss := make([]float32, 1)
+		wait := o.backend.Fetch(loss, penalty.Loss)
+		parts = append(parts, func() network.Outcome { wait(); return network.Outcome{Loss: float64(loss[0])} })
 	}
-	return total, rows, nil
+	return func() (total network.Outcome) {
+		for _, part := range parts {
+			outcome := part()
+			total.Loss, total.NLL = total.Loss+outcome.Loss, total.NLL+outcome.NLL
+		}
+		return total
+	}, rows, nil
 }
 
 // lesson mixes the target distributions of a batch whose first targets are paraphrases of references.

@@ -64,6 +64,7 @@ func (o *optimiser) step(update int, rate float64) {
 	}
 	o.backend.WriteFloats(o.Schedule, []float32{float32(rate), float32(epsilon * correction), float32(share)})
 	o.backend.Update(o.Update)
+	o.backend.Flush()
 }
 
 // state names what a checkpoint must hold of the optimiser.

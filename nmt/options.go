@@ -7,7 +7,6 @@ package nmt
 import (
 	"fmt"
 
-	"github.com/tandem-mt/tandem/nmt/cpu"
 	"github.com/tandem-mt/tandem/nmt/network"
 )
 
@@ -54,12 +53,17 @@ type Options struct {
 	CheckpointSeconds float64 `toml:"checkpoint_seconds" min:"0" max:"86400" help:"time between the checkpoints that an interrupted training resumes from; it changes no result"`
 
 	Seed      int64  `toml:"seed" help:"seed of the initial weights, the order of the data and dropout"`
-	Precision string `toml:"precision" choices:"auto,fp32,bf16" help:"type of the operands of matrix products; auto is bf16 where the processor has it"`
+	Precision string `toml:"precision" choices:"auto,fp32,bf16" help:"type of the operands of matrix products; auto is bf16 where the hardware has it"`
 	Kernels   string `toml:"kernels" choices:"auto,avx512,avx2,neon,portable" help:"instruction set; auto takes the fastest that the processor has"`
 }
 
 // Check returns a *network.SettingError for a setting that does not fit the others or this processor.
-func (o Options) Check() error {
+func (o Options) Check() error { return o.check(false) }
+
+// CheckOnDevice is Check for training on a kernel.Device.
+func (o Options) CheckOnDevice() error { return o.check(true) }
+
+func (o Options) check(onDevice bool) error {
 	if err := o.Architecture.Check(); err != nil {
 		return err
 	}
@@ -77,7 +81,7 @@ func (o Options) Check() error {
 	if o.MaxLength > maxPieces {
 		return &network.SettingError{Key: "max_length", Reason: fmt.Sprint("must be at most ", maxPieces)}
 	}
-	return checkProcessor("", o.Kernels, o.Precision)
+	return checkHardware(onDevice, "", o.Kernels, o.Precision)
 }
 
 // Memory estimates the peak bytes of training: a dozen copies of the weights with their checkpoints, and
@@ -96,15 +100,4 @@ func (o Options) Memory() int64 {
 		rows = min(rows, 64*o.BatchSentences)
 	}
 	return 100<<20 + 4*(int64(14+o.Keep)*int64(n.Size())+int64(rows)*int64((o.EncoderLayers+o.DecoderLayers)*perRow))
-}
-
-// checkProcessor blames the key, under a prefix, that asks for what this processor lacks.
-func checkProcessor(prefix, kernels, precision string) error {
-	if _, err := cpu.New(kernels, cpu.FP32, nil); err != nil {
-		return &network.SettingError{Key: prefix + "kernels", Reason: err.Error()}
-	}
-	if _, err := cpu.New(kernels, cpu.Precision(precision), nil); err != nil {
-		return &network.SettingError{Key: prefix + "precision", Reason: err.Error()}
-	}
-	return nil
 }

@@ -6,16 +6,18 @@ import (
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/parallel"
+	"github.com/tandem-mt/tandem/nmt/kernel"
 	"github.com/tandem-mt/tandem/nmt/network"
 )
 
 // scoringTokens is the size of a batch that is only scored.
-const scoringTokens = 1024
+func scoringTokens(backend kernel.Backend) int { return backend.Grain().Pieces / 8 }
 
 // Scorer gives the probability of given translations. It is not safe for concurrent use.
 type Scorer struct {
 	encoder *encoder
 	loss    *network.Scorer
+	tokens  int // in a batch
 }
 
 // PairScore is the natural log-probability of a translation, and its length in pieces with the end mark.
@@ -32,17 +34,19 @@ func (e *TooLongError) Error() string {
 }
 
 // NewScorer prepares the model for forced scoring, with the precision and the kernels of options.
-func (m *Model) NewScorer(options DecodeOptions, threads int) (*Scorer, error) {
-	backend, err := options.backend(func() int { return parallel.Threads(threads) })
+func (m *Model) NewScorer(options DecodeOptions, threads int) (_ *Scorer, err error) {
+	defer catch(&err, lessSearchMemory)
+	backend, err := newBackend(m.device, options.Kernels, options.Precision, func() int { return parallel.Threads(threads) })
 	if err != nil {
 		return nil, err
 	}
 	loss, err := network.NewScorer(backend, m.bind(backend, maxPieces+1))
-	return &Scorer{m.Vocabularies.newEncoder(), loss}, err
+	return &Scorer{m.Vocabularies.newEncoder(), loss, scoringTokens(backend)}, err
 }
 
 // Score scores each pair of raw text.
 func (s *Scorer) Score(ctx context.Context, pairs []corpus.Pair) (scores []PairScore, err error) {
+	defer catch(&err, lessSearchMemory)
 	var batch network.Batch
 	tokens := 0
 	for i, pair := range pairs {
@@ -51,7 +55,7 @@ func (s *Scorer) Score(ctx context.Context, pairs []corpus.Pair) (scores []PairS
 			return nil, &TooLongError{i}
 		}
 		batch.Sources, batch.Targets = append(batch.Sources, source), append(batch.Targets, target)
-		if tokens += max(len(source), len(target)) + 1; tokens < scoringTokens && i < len(pairs)-1 {
+		if tokens += max(len(source), len(target)) + 1; tokens < s.tokens && i < len(pairs)-1 {
 			continue
 		}
 		if err := ctx.Err(); err != nil {
@@ -71,8 +75,9 @@ func (s *Scorer) Score(ctx context.Context, pairs []corpus.Pair) (scores []PairS
 
 // Logits returns the fp32 logits [len(target)+1 x vocabulary] of each piece of target and of its end.
 // Neither side includes the end mark.
-func (m *Model) Logits(source, target []int32) ([]float32, error) {
-	backend, err := DefaultDecodeOptions().backend(func() int { return parallel.Threads(0) })
+func (m *Model) Logits(source, target []int32) (_ []float32, err error) {
+	defer catch(&err, lessSearchMemory)
+	backend, err := newBackend(m.device, "auto", "fp32", func() int { return parallel.Threads(0) })
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/parallel"
 	"github.com/tandem-mt/tandem/core/progress"
-	"github.com/tandem-mt/tandem/nmt/cpu"
 	"github.com/tandem-mt/tandem/nmt/kernel"
 	"github.com/tandem-mt/tandem/nmt/network"
 )
@@ -63,8 +62,9 @@ type trainer struct {
 	student    *network.Bound
 	objective  *objective
 	state      trainingState
-	best       map[int][]float32 // the weights at the points of the curve that are worth keeping
-	checkpoint struct {          // the last
+	unsettled  func() network.Outcome // of the last update, until it has been counted
+	best       map[int][]float32      // the weights at the points of the curve that are worth keeping
+	checkpoint struct {               // the last
 		time    time.Time
 		updates int
 	}
@@ -93,11 +93,11 @@ func newTrainer(ctx context.Context, t Training) (tr *trainer, err error) {
 		t.Options.Architecture, t.Vocabularies = t.Parent.Members[0].Architecture, t.Parent.Vocabularies
 		t.Options.Vocabulary = VocabularyOptions{Joint: true} // as far as Check cares
 	}
-	if err := t.Options.Check(); err != nil {
+	if err := t.Options.check(t.Device != nil); err != nil {
 		return nil, err
 	}
 	tr = &trainer{Training: t, best: map[int][]float32{}}
-	if tr.backend, err = cpu.New(t.Options.Kernels, cpu.Precision(t.Options.Precision), t.Threads); err != nil {
+	if tr.backend, err = newBackend(t.Device, t.Options.Kernels, t.Options.Precision, t.Threads); err != nil {
 		return nil, err
 	}
 	if err := tr.build(); err != nil {
@@ -109,6 +109,7 @@ func newTrainer(ctx context.Context, t Training) (tr *trainer, err error) {
 
 // Train trains a model and writes it to the training's Dir.
 func Train(ctx context.Context, training Training) (err error) {
+	defer catch(&err, "raise accumulate, or lower batch_tokens or max_length")
 	t, err := newTrainer(ctx, training)
 	if err != nil {
 		return err
@@ -202,16 +203,28 @@ func (t *trainer) update(ctx context.Context, pairs []record) error {
 	}
 	// An update is not cut short, so that the state is always fit to be saved.
 	outcome, rows, err := t.objective.differentiate(context.WithoutCancel(ctx), batch, s.Updates)
-	if err != nil {
+	if err == nil {
+		t.optimiser.step(s.Updates+1, o.rate(s.Updates+1, s.Curve.plateaus()))
+	}
+	// The update before is counted only now, so that a device has this one to work on while the next is prepared.
+	if err := cmp.Or(t.settle(), err); err != nil {
 		return err
 	}
-	s.Batch, s.Updates, s.Tokens, s.NLL = s.Batch+1, s.Updates+1, s.Tokens+rows, s.NLL+outcome.NLL
-	if !finite(outcome.Loss) || !finite(s.NLL) {
-		return t.diverged()
-	}
-	t.optimiser.step(s.Updates, o.rate(s.Updates, s.Curve.plateaus()))
+	s.Batch, s.Updates, s.Tokens, t.unsettled = s.Batch+1, s.Updates+1, s.Tokens+rows, outcome
 	if time.Since(t.checkpoint.time).Seconds() >= o.CheckpointSeconds {
 		return t.save()
+	}
+	return nil
+}
+
+// settle counts the outcome of the last update.
+func (t *trainer) settle() error {
+	if t.unsettled == nil {
+		return nil
+	}
+	outcome := t.unsettled()
+	if t.unsettled, t.state.NLL = nil, t.state.NLL+outcome.NLL; !finite(outcome.Loss) || !finite(t.state.NLL) {
+		return t.diverged()
 	}
 	return nil
 }

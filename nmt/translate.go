@@ -13,6 +13,9 @@ import (
 	"github.com/tandem-mt/tandem/nmt/network"
 )
 
+// deviceWorkers search at once on a device, so that one sorts its hypotheses while the device advances the other's.
+const deviceWorkers = 2
+
 // Hypothesis is a translation of a line.
 type Hypothesis struct {
 	Text    string
@@ -38,20 +41,22 @@ type Translator struct {
 }
 
 // NewTranslator prepares the model for translation. Zero threads means every core.
-func (m *Model) NewTranslator(options DecodeOptions, threads int) (*Translator, error) {
-	if err := options.Check(); err != nil {
+func (m *Model) NewTranslator(options DecodeOptions, threads int) (t *Translator, err error) {
+	defer catch(&err, lessSearchMemory)
+	if err := options.check(m.device != nil); err != nil {
 		return nil, err
 	}
 	if options.Shortlist && m.shortlist == nil {
 		return nil, &network.SettingError{Key: "decode.shortlist", Reason: "the model was not trained with shortlist = true"}
 	}
-	var t *Translator
+	if m.device != nil {
+		threads = deviceWorkers
+	}
 	backends := make([]kernel.Backend, parallel.Threads(threads))
 	// Threads that have no batch of their own, as with a single line, help within the kernels.
 	share := func() int { return int(t.cores.Load() / max(1, t.searches.Load())) }
 	for i := range backends {
-		var err error
-		if backends[i], err = options.backend(share); err != nil {
+		if backends[i], err = newBackend(m.device, options.Kernels, options.Precision, share); err != nil {
 			return nil, err
 		}
 	}
@@ -100,19 +105,20 @@ func (t *Translator) Translate(ctx context.Context, lines []string, nbest int) (
 // batchParts groups parts of similar length, which end at about the same step, longest first.
 func (t *Translator) batchParts(parts []*part, beam int) (batches [][]*part) {
 	// A large model needs many hypotheses to repay fetching its weights. A small one is faster with
-	// few, whose states then stay in cache. Pieces are hypotheses times their source's length.
-	const batchPieces = 8192
-	batchRows := min(240, max(60, t.members[0].Size()>>17))
+	// few, whose states then stay in cache.
+	grain := t.backends[0].Grain()
+	batchRows := cmp.Or(grain.Hypotheses, min(240, max(60, t.members[0].Size()>>17)))
 	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(len(b.source), len(a.source)) })
 	for len(parts) > 0 {
-		n := min(len(parts), max(1, min(batchRows, batchPieces/len(parts[0].source))/beam))
+		n := min(len(parts), max(1, min(batchRows, grain.Pieces/len(parts[0].source))/beam))
 		batches, parts = append(batches, parts[:n]), parts[n:]
 	}
 	return batches
 }
 
 // withDecoder runs a search on a worker's decoder.
-func (t *Translator) withDecoder(worker int, run func(*network.Decoder) error) error {
+func (t *Translator) withDecoder(worker int, run func(*network.Decoder) error) (err error) {
+	defer catch(&err, lessSearchMemory)
 	t.cores.Store(int32(min(len(t.backends), parallel.Threads(0))))
 	t.searches.Add(1)
 	defer t.searches.Add(-1)

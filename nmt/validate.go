@@ -34,6 +34,9 @@ func (t *Training) readDevSet(ctx context.Context) (*devSet, error) {
 
 // validate adds a point to the learning curve, and keeps the weights if they are among the best so far.
 func (t *trainer) validate(ctx context.Context) (err error) {
+	if err := t.settle(); err != nil {
+		return err
+	}
 	s := &t.state
 	p := point{Epoch: s.Epoch + 1, Updates: s.Updates, TrainLoss: s.NLL / float64(s.Tokens)}
 	attrs := []any{"epoch", p.Epoch, "update", p.Updates, "train_loss", fmt.Sprintf("%.3f", p.TrainLoss)}
@@ -78,7 +81,7 @@ func (t *trainer) devLoss(w []*network.Bound) (float64, error) {
 		return 0, err
 	}
 	total := 0.0
-	for _, pairs := range divide(t.dev.pairs, scoringTokens, 0) {
+	for _, pairs := range divide(t.dev.pairs, scoringTokens(t.backend), 0) {
 		batch, err := t.dev.load(pairs)
 		if err != nil {
 			return 0, err

@@ -1,7 +1,8 @@
 // Package cpu runs neural kernels on the processor's vector units.
 //
 // Threads divide a kernel's outputs among them, and sums across rows run over blocks of a fixed
-// size in a fixed order, so results are the same for any number of threads.
+// size in a fixed order, so results are the same for any number of threads. Nor does a row's
+// result depend on the other rows of its batch.
 package cpu
 
 import (
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tandem-mt/tandem/nmt/internal/simd"
+	"github.com/tandem-mt/tandem/nmt/kernel"
 )
 
 // Backend implements kernel.Backend.
@@ -67,6 +69,14 @@ func New(instructionSet string, precision Precision, threads func() int) (*Backe
 
 // String names the instruction set and the precision in use.
 func (b *Backend) String() string { return b.simd.Name + " " + string(b.precision) }
+
+// Grain implements kernel.Backend. Small chunks and searches stay in cache.
+func (*Backend) Grain() kernel.Grain {
+	return kernel.Grain{Operand: kernel.Float32, Logits: 1 << 23, Pieces: 8192}
+}
+
+// Flush implements kernel.Backend. No kernel is held back.
+func (*Backend) Flush() {}
 
 // rowBlock is the number of rows that are summed together. It fixes the order of sums across rows.
 const rowBlock = 64

@@ -82,8 +82,11 @@ func (*Backend) WriteFloats(dst kernel.Matrix, src []float32) { copyRows(floats(
 // WriteInts implements kernel.Backend.
 func (*Backend) WriteInts(dst kernel.Matrix, src []int32) { copyRows(ints(dst), dense(src, dst)) }
 
-// ReadFloats implements kernel.Backend.
-func (*Backend) ReadFloats(dst []float32, src kernel.Matrix) { copyRows(dense(dst, src), floats(src)) }
+// Fetch implements kernel.Backend.
+func (*Backend) Fetch(dst []float32, src kernel.Matrix) (wait func()) {
+	copyRows(dense(dst, src), floats(src))
+	return func() {}
+}
 
 // ReadInts implements kernel.Backend.
 func (*Backend) ReadInts(dst []int32, src kernel.Matrix) { copyRows(dense(dst, src), ints(src)) }

@@ -18,13 +18,11 @@ type Fault struct{ Err error }
 func (f Fault) Error() string { return f.Err.Error() }
 func (f Fault) Unwrap() error { return f.Err }
 
-// Catch, when deferred, turns a Fault into the function's error.
-func Catch(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case Fault:
-		*err = cause
-	default:
+// AsFault returns the cause of a panic if it is a Fault, and otherwise goes on panicking.
+func AsFault(cause any) Fault {
+	fault, ok := cause.(Fault)
+	if !ok {
 		panic(cause)
 	}
+	return fault
 }

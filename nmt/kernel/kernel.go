@@ -2,15 +2,21 @@
 //
 // Operands are views of opaque buffers. Whatever changes from one training step to the next, shapes
 // aside, lives in a buffer too. Batches are packed: the rows of a matrix are the tokens of several
-// sentences, without padding. Operands are Float32 unless marked, and logarithms are natural.
+// sentences, without padding. Operands are Float32 or of the type Grain.Operand unless marked, and
+// logarithms are natural.
 //
-// A back end's results depend neither on its thread count nor on the other rows of a batch.
+// The same calls give the same results, whatever a back end's thread count.
 // Operands of the wrong shape are a programming error, and may panic.
 package kernel
 
-// Backend runs kernels in the order of the calls. It serves one goroutine at a time, but back ends
-// of one kind share buffers.
+// Backend runs kernels in the order of the calls, but perhaps after they have returned. It serves one
+// goroutine at a time. Back ends of one device share buffers, once the one that wrote them has been flushed.
 type Backend interface {
+	Grain() Grain
+	// Flush starts the kernels that have been held back. A run of kernels between two flushes costs
+	// little to start again, if it has the same buffers and its rows fall in the same buckets.
+	Flush()
+
 	Alloc(t Type, n int) Buffer
 	// Constant returns a view of weights that will not change while the view is in use, so that
 	// products can keep them in the form that suits them.
@@ -20,7 +26,8 @@ type Backend interface {
 
 	WriteFloats(dst Matrix, src []float32)
 	WriteInts(dst Matrix, src []int32)
-	ReadFloats(dst []float32, src Matrix)
+	// Fetch reads src as it is now. Its values are in dst once wait has returned.
+	Fetch(dst []float32, src Matrix) (wait func())
 	ReadInts(dst []int32, src Matrix)
 	Copy(dst, src Matrix)
 	Add(dst, src Matrix)
@@ -65,7 +72,7 @@ type Backend interface {
 	Likelihood(logits, tokens, out Matrix)
 	CrossEntropy(c CrossEntropy)
 	// TopK writes each row's most probable tokens (Int32, [rows x k]) and their log-probabilities,
-	// best first, with ties going to the lower id. It overwrites logits [rows x vocabulary].
+	// best first, with ties going to the lower id. It may overwrite logits [rows x vocabulary].
 	TopK(logits, tokens, logProbs Matrix)
 
 	// Clip scales grad [1 x parameters] down so that its Euclidean norm is at most limit.

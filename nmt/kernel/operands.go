@@ -131,7 +131,7 @@ type CrossEntropy struct {
 	BiasGrad Matrix // [1 x vocabulary]: the gradient's column sums are added to it
 
 	// With Sums [rows x 1] the work is done in two calls, so that Shares may depend on Losses at little cost.
-	// The first has no Shares. It writes Losses, and leaves Logits as unnormalised probabilities with these sums.
+	// The first has no Shares. It writes Losses, and may leave its work for the second in Logits and Sums.
 	// There may be no Term with rows, and no EntropyShare.
 	Sums Matrix
 }

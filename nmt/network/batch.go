@@ -77,11 +77,11 @@ func (s *sequences) set(p, source *packed) {
 	}
 }
 
-// packSources ends each sentence with its end mark.
-func packSources(sources [][]int32) *packed {
+// packEnded ends each sentence with its end mark.
+func packEnded(sentences [][]int32) *packed {
 	p := new(packed)
-	for _, source := range sources {
-		p.add(source, []int32{subword.EOS})
+	for _, pieces := range sentences {
+		p.add(pieces, []int32{subword.EOS})
 	}
 	return p
 }

@@ -84,7 +84,7 @@ func NewDecoder(backend kernel.Backend, members []*Bound) (d *Decoder, err error
 
 // Start implements search.Stepper.
 func (d *Decoder) Start(sources [][]int32) (first int32, err error) {
-	d.sources, d.parents, d.lengths, d.shortlists = packSources(sources), d.parents[:0], d.lengths[:0], nil
+	d.sources, d.parents, d.lengths, d.shortlists = packEnded(sources), d.parents[:0], d.lengths[:0], nil
 	d.source.set(d.sources, d.sources)
 	err = d.encoderGraph.Run()
 	for i, encoded := range d.encoded {
@@ -120,8 +120,9 @@ func (d *Decoder) step(extensions []search.Extension, k int, given []int32) (*se
 	}
 	out.K = d.query.K
 	out.Tokens, out.LogProbs = resized(out.Tokens, len(extensions)*out.K), resized(out.LogProbs, len(extensions)*out.K)
+	wait := d.backend.Fetch(out.LogProbs, d.logProbs.Value)
 	d.backend.ReadInts(out.Tokens, d.tokens.Value)
-	d.backend.ReadFloats(out.LogProbs, d.logProbs.Value)
+	wait()
 	for i := 0; i < len(out.Tokens) && d.shortlists != nil; i++ {
 		out.Tokens[i] = d.shortlists[extensions[i/out.K].Sentence].tokens[out.Tokens[i]]
 	}

@@ -29,7 +29,7 @@ func newForced(backend kernel.Backend, members []*Bound, dropout Dropout, finish
 }
 
 func (f *forced) run(sources, targets [][]int32) error {
-	source, target := packSources(sources), new(packed)
+	source, target := packEnded(sources), new(packed)
 	for _, pieces := range targets {
 		target.add([]int32{f.start}, pieces)
 	}
@@ -75,7 +75,7 @@ func NewScorer(backend kernel.Backend, members []*Bound) (s *Scorer, err error) 
 
 // Score returns the natural log-probability of each target.
 func (s *Scorer) Score(batch Batch) ([]float64, error) {
-	gold := packSources(batch.Targets)
+	gold := packEnded(batch.Targets)
 	s.gold.SetInts(gold.tokens, 1)
 	if err := s.forced.run(batch.Sources, batch.Targets); err != nil {
 		return nil, err

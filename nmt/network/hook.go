@@ -98,7 +98,7 @@ func (l *Loss) describe(h *hook, chunk Chunk, c *kernel.CrossEntropy, from int) 
 	}
 	read := func(logits kernel.Matrix, whole []float32, columns ...[]float32) {
 		if whole != nil {
-			l.backend.ReadFloats(whole, logits)
+			l.backend.Fetch(whole, logits)()
 		}
 		if columns[0] == nil {
 			return
@@ -106,7 +106,7 @@ func (l *Loss) describe(h *hook, chunk Chunk, c *kernel.CrossEntropy, from int) 
 		h.values.Resize(l.backend, kernel.Float32, logits.Rows, len(columns))
 		l.backend.Likelihood(logits, c.Gold, h.values)
 		for j, column := range columns {
-			l.backend.ReadFloats(column, h.values.ColSlice(j, j+1))
+			l.backend.Fetch(column, h.values.ColSlice(j, j+1))()
 		}
 	}
 	switch {
@@ -117,7 +117,7 @@ func (l *Loss) describe(h *hook, chunk Chunk, c *kernel.CrossEntropy, from int) 
 		first := *c
 		first.Shares = kernel.Matrix{}
 		l.backend.CrossEntropy(first)
-		l.backend.ReadFloats(chunk.LogProbs, c.Losses.ColSlice(kernel.GoldLoss, kernel.GoldLoss+1))
+		l.backend.Fetch(chunk.LogProbs, c.Losses.ColSlice(kernel.GoldLoss, kernel.GoldLoss+1))()
 		for i, loss := range chunk.LogProbs {
 			chunk.LogProbs[i] = -loss
 		}

@@ -86,23 +86,23 @@ func NewLoss(backend kernel.Backend, student *Bound, objective Objective) (l *Lo
 }
 
 // Run adds the gradient of a lesson's loss to the student's. The seed decides dropout.
-func (l *Loss) Run(lesson Lesson, seed int32) (Outcome, error) {
-	l.lesson, l.gold, l.outcome, l.err = lesson, packSources(lesson.Targets), Outcome{}, nil
+// outcome waits for the back end, and may be called after further lessons.
+func (l *Loss) Run(lesson Lesson, seed int32) (outcome func() Outcome, err error) {
+	l.lesson, l.gold, l.outcome, l.err = lesson, packEnded(lesson.Targets), Outcome{}, nil
 	for k, t := range l.teachers {
 		sources := lesson.Teachers[k].Sources
 		if t.rows = int(l.gold.starts[len(sources)]); t.rows > 0 {
 			if err := t.run(sources, lesson.Targets[:len(sources)]); err != nil {
-				return Outcome{}, err
+				return nil, err
 			}
 		}
 	}
 	l.mix(lesson)
 	l.student.Seed.SetInts([]int32{seed}, 1)
 	if err := l.student.run(lesson.Sources, lesson.Targets); err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
-	l.total()
-	return l.outcome, l.err
+	return l.total(), l.err
 }
 
 // mix works out each row's shares, and uploads the lesson.
@@ -113,7 +113,7 @@ func (l *Loss) mix(lesson Lesson) {
 			standIns += h.Weight
 		}
 	}
-	l.weights, l.shares = l.weights[:0], l.shares[:0]
+	l.weights, l.shares = l.weights[:0], make([]float32, 0, rows*l.shareCols) // an earlier outcome may need the last
 	pair := make([]float32, l.shareCols)
 	for i, weight := range lesson.Weights {
 		nll, smoothed := weight*lesson.NLL[i], weight*standIns
@@ -140,18 +140,28 @@ func (l *Loss) mix(lesson Lesson) {
 }
 
 // total adds the cross-entropies to what the hooks have added to the outcome.
-func (l *Loss) total() {
-	all := kernel.Download(l.backend, l.losses)
-	for row := range l.gold.tokens {
-		losses, shares := all[row*l.losses.Cols:], l.shares[row*l.shareCols:]
-		loss := shares[kernel.GoldShare]*losses[kernel.GoldLoss] + shares[kernel.UniformShare]*float32(l.vocabulary)*losses[kernel.UniformLoss]
-		for k := range l.teachers {
-			loss += shares[kernel.FirstTermShare+k] * losses[kernel.FirstTermLoss+k]
+func (l *Loss) total() func() Outcome {
+	rows, cols, allShares, hooked := l.losses.Rows, l.losses.Cols, l.shares, l.outcome
+	all := make([]float32, rows*cols)
+	wait := l.backend.Fetch(all, l.losses)
+	return func() Outcome {
+		wait()
+		outcome := hooked
+		for row := range rows {
+			losses, shares := all[row*cols:], allShares[row*l.shareCols:]
+			loss := shares[kernel.GoldShare]*losses[kernel.GoldLoss] + shares[kernel.UniformShare]*float32(l.vocabulary)*losses[kernel.UniformLoss]
+			for k := range l.teachers {
+				loss += shares[kernel.FirstTermShare+k] * losses[kernel.FirstTermLoss+k]
+			}
+			outcome.Loss += float64(loss)
+			outcome.NLL += float64(losses[kernel.GoldLoss])
 		}
-		l.outcome.Loss += float64(loss)
-		l.outcome.NLL += float64(losses[kernel.GoldLoss])
+		return outcome
 	}
 }
+
+// hookLogits bounds a chunk that hooks see, whose logits may be copied to their processes.
+const hookLogits = 1 << 23
 
 // chunks is a Loss as a graph.Objective.
 type chunks Loss
@@ -160,7 +170,9 @@ type chunks Loss
 func (l *chunks) ChunkEnd(from, size int) int {
 	if len(l.hooks) == 0 {
 		return from + size
-	} else if from+size+size/8 >= len(l.gold.tokens) {
+	}
+	size = min(size, graph.ChunkRows(len(l.gold.tokens), l.vocabulary, hookLogits))
+	if from+size+size/8 >= len(l.gold.tokens) {
 		return len(l.gold.tokens)
 	}
 	first, _ := slices.BinarySearch(l.gold.starts, int32(from))

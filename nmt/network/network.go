@@ -181,5 +181,5 @@ func (l layerNorm) apply(b *builder, x *graph.Tensor) *graph.Tensor {
 	if l.gain == nil {
 		return x
 	}
-	return b.LayerNorm(x, b.param(l.gain), b.param(l.bias), cmp.Or(b.NormEpsilon, 1e-5))
+	return b.LayerNorm(x, b.param(l.gain), b.param(l.bias), cmp.Or(b.NormEpsilon, 1e-5), b.Norm == "pre")
 }

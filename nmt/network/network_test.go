@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/tandem-mt/tandem/core/subword"
-	"github.com/tandem-mt/tandem/nmt/cpu"
 	"github.com/tandem-mt/tandem/nmt/internal/search"
+	"github.com/tandem-mt/tandem/nmt/internal/testbed"
 	"github.com/tandem-mt/tandem/nmt/kernel"
 )
 
@@ -49,8 +49,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, vocabulary int, seed uint64, eosBias float32, members ...Architecture) rig {
-	backend, err := cpu.New("auto", cpu.FP32, func() int { return 1 })
-	check(t, err)
+	backend := testbed.Fastest(t, "fp32")
 	r, random := rig{t: t, backend: backend}, rand.New(rand.NewPCG(seed, 0))
 	for _, a := range members {
 		n, err := New(a, vocabulary, vocabulary)
@@ -99,7 +98,7 @@ func TestGradientsOfWholeModels(t *testing.T) {
 		run := func(batch Batch) float64 {
 			outcome, err := loss.Run(Lesson{Batch: batch, NLL: []float32{1, 1, 1}}, 3)
 			check(t, err)
-			return outcome.Loss
+			return outcome().Loss
 		}
 		fresh := run(short)
 		if run(long); run(short) != fresh {
@@ -251,7 +250,7 @@ func TestShortlistsRestrictEachSentence(t *testing.T) {
 }
 
 func TestHooksGetWholeSentences(t *testing.T) {
-	l := &chunks{hooks: []*hook{{}}, gold: packSources([][]int32{make([]int32, 4), make([]int32, 2), make([]int32, 19), make([]int32, 4), make([]int32, 3)})}
+	l := &chunks{hooks: []*hook{{}}, gold: packEnded([][]int32{make([]int32, 4), make([]int32, 2), make([]int32, 19), make([]int32, 4), make([]int32, 3)})}
 	var ends []int
 	for at := 0; at < len(l.gold.tokens); ends = append(ends, at) {
 		at = l.ChunkEnd(at, 8)

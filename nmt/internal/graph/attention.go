@@ -21,7 +21,7 @@ func (g *Graph) SelfAttention(qkv *Tensor, spans *Input, heads int, causal bool)
 		}
 	}
 	return g.result(y, "self-attention",
-		func() { g.backend.Attention(args(), g.output(y, qkv.Value.Rows, qkv.Value.Cols/3)) },
+		func() { g.backend.Attention(args(), g.outputLike(y, part(qkv.Value, 0, 3))) },
 		func() {
 			d := g.gradient(qkv)
 			g.backend.AttentionGrad(args(), y.grad, gradientPart(d, 0, 3), gradientPart(d, 1, 3), gradientPart(d, 2, 3), kernel.Matrix{})
@@ -42,7 +42,7 @@ func (g *Graph) CrossAttention(q, kv, vector *Tensor, spans *Input, heads int) *
 		}
 	}
 	return g.result(y, "cross-attention",
-		func() { g.backend.Attention(args(), g.output(y, q.Value.Rows, q.Value.Cols)) },
+		func() { g.backend.Attention(args(), g.outputLike(y, q.Value)) },
 		func() {
 			d := gradient(kv)
 			g.backend.AttentionGrad(args(), y.grad, g.gradient(q), gradientPart(d, 0, 2), gradientPart(d, 1, 2), weightGrad(vector))
@@ -56,10 +56,10 @@ func (g *Graph) CachedAttention(qkv *Tensor, cache *Cache, history *Input, heads
 	y := new(Tensor)
 	return g.result(y, "cached attention", func() {
 		q := part(qkv.Value, 0, 3)
-		cache.append(g.backend, qkv.Value.ColSlice(q.Cols, 3*q.Cols))
+		cache.append(g, q.Type, qkv.Value.ColSlice(q.Cols, 3*q.Cols))
 		kv := cache.all()
 		g.backend.CachedAttention(kernel.CachedAttention{
 			Q: q, K: part(kv, 0, 2), V: part(kv, 1, 2), History: history.Value, Heads: heads,
-		}, g.output(y, q.Rows, q.Cols))
+		}, g.outputLike(y, q))
 	}, nil, qkv)
 }

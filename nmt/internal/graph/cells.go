@@ -10,12 +10,12 @@ func (g *Graph) LSTM(gates, previous *Tensor) (hidden, cell *Tensor) {
 		return kernel.LSTM{Gates: gates.Value, Previous: previous.Value, Hidden: hidden.Value, Cell: cell.Value}
 	}
 	forward := func() {
-		g.output(hidden, previous.Value.Rows, previous.Value.Cols)
-		g.output(cell, previous.Value.Rows, previous.Value.Cols)
+		g.output(hidden, kernel.Float32, previous.Value.Rows, previous.Value.Cols)
+		g.output(cell, kernel.Float32, previous.Value.Rows, previous.Value.Cols)
 		g.backend.LSTM(args())
 	}
 	backward := func() {
-		dGates, dPrevious := g.borrow(gates.Value.Rows, gates.Value.Cols), g.borrow(cell.Value.Rows, cell.Value.Cols)
+		dGates, dPrevious := g.borrow(g.grain.Operand, gates.Value.Rows, gates.Value.Cols), g.borrow(kernel.Float32, cell.Value.Rows, cell.Value.Cols)
 		g.backend.LSTMGrad(args(), hidden.grad, cell.grad, dGates, dPrevious)
 		g.contribute(gates, &dGates)
 		g.contribute(previous, &dPrevious)
@@ -32,11 +32,12 @@ func (g *Graph) GRU(input, recurrent, previous *Tensor) *Tensor {
 		return kernel.GRU{Input: input.Value, Recurrent: recurrent.Value, Previous: previous.Value, Hidden: y.Value}
 	}
 	forward := func() {
-		g.output(y, previous.Value.Rows, previous.Value.Cols)
+		g.output(y, kernel.Float32, previous.Value.Rows, previous.Value.Cols)
 		g.backend.GRU(args())
 	}
 	backward := func() {
-		dInput, dRecurrent := g.borrow(input.Value.Rows, input.Value.Cols), g.borrow(input.Value.Rows, input.Value.Cols)
+		rows, cols := input.Value.Rows, input.Value.Cols
+		dInput, dRecurrent := g.borrow(g.grain.Operand, rows, cols), g.borrow(g.grain.Operand, rows, cols)
 		g.backend.GRUGrad(args(), y.grad, dInput, dRecurrent, g.gradient(previous))
 		g.contribute(input, &dInput)
 		g.contribute(recurrent, &dRecurrent)

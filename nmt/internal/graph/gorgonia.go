@@ -13,6 +13,8 @@ import (
 	_ "go4.org/unsafe/assume-no-moving-gc" // pins a version that runs on current Go releases
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
+
+	"github.com/tandem-mt/tandem/nmt/kernel"
 )
 
 // handle is the value that flows along the edges of the graph.
@@ -74,13 +76,18 @@ func (g *Graph) hashesCollide() bool {
 
 func (o *op) Do(...gorgonia.Value) (gorgonia.Value, error) {
 	o.graph.order = append(o.graph.order, o)
-	return o.graph.handle, o.call()
+	o.graph.failure = o.call()
+	return o.graph.handle, o.graph.failure
 }
 
 // call may run on a goroutine of Gorgonia's, where a panic would end the process.
 func (o *op) call() (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		switch cause := recover().(type) {
+		case nil:
+		case kernel.Fault:
+			err = cause
+		default:
 			err = fmt.Errorf("%s: %v", o.name, cause)
 		}
 	}()

@@ -14,16 +14,20 @@ import (
 // Graph is a compiled computation that serves batches of any size, on one goroutine at a time.
 type Graph struct {
 	backend      kernel.Backend
+	grain        kernel.Grain
 	expr         *gorgonia.ExprGraph
 	machine      gorgonia.VM
 	handle       *handle
 	salt, serial int
 	order        []*op // as the machine last ran them
 	replay       bool  // whether order is whole, and to be used
+	failure      error // of an op in the machine
 
-	trained gorgonia.Nodes  // the parameters that have a gradient
-	spare   []kernel.Matrix // gradient buffers between uses
-	scan    *scan           // the one whose step is being defined
+	trained gorgonia.Nodes        // the parameters that have a gradient
+	spare   []kernel.Matrix       // gradient buffers between uses
+	ranks   map[kernel.Buffer]int // of those buffers, in the order that they were made
+	made    int
+	scan    *scan // the one whose step is being defined
 
 	// Seed holds the one number from which a run's dropout masks are drawn.
 	Seed    *Input
@@ -43,7 +47,7 @@ type Tensor struct {
 // a loss, each run also adds its gradient to the parameters' gradient buffers.
 func Build(backend kernel.Backend, define func(g *Graph) (loss *Tensor)) (*Graph, error) {
 	for salt := 0; ; salt++ {
-		g := &Graph{backend: backend, expr: gorgonia.NewGraph(), handle: newHandle(), salt: salt}
+		g := &Graph{backend: backend, grain: backend.Grain(), ranks: map[kernel.Buffer]int{}, expr: gorgonia.NewGraph(), handle: newHandle(), salt: salt}
 		g.Seed = g.Input()
 		if loss := define(g); loss != nil {
 			if _, err := gorgonia.Backpropagate(gorgonia.Nodes{loss.node}, gorgonia.Nodes{g.leaf("one")}, g.trained); err != nil {
@@ -65,10 +69,21 @@ func Build(backend kernel.Backend, define func(g *Graph) (loss *Tensor)) (*Graph
 // Gorgonia's machine changes threads twice a run, which takes a third of a step of search. So a graph
 // without a loss goes through it once, and then replays the ops in the order that it chose.
 func (g *Graph) Run() error {
+	err := g.run()
+	if err == nil {
+		g.flush()
+	}
+	return err
+}
+
+func (g *Graph) run() error {
 	if !g.replay {
 		g.order = g.order[:0]
 		g.machine.Reset()
 		err := g.machine.RunAll()
+		if g.failure != nil { // the machine keeps only its text
+			err, g.failure = g.failure, nil
+		}
 		g.replay = err == nil && len(g.trained) == 0
 		return err
 	}
@@ -146,60 +161,6 @@ func weightGrad(t *Tensor) kernel.Matrix {
 		return kernel.Matrix{}
 	}
 	return t.grad
-}
-
-// output makes room for a result.
-func (g *Graph) output(y *Tensor, rows, cols int) kernel.Matrix {
-	y.Value.Resize(g.backend, kernel.Float32, rows, cols)
-	return y.Value
-}
-
-// gradient returns where an op's share of t's gradient goes: the first share overwrites, others add.
-func (g *Graph) gradient(t *Tensor) kernel.Gradient {
-	if t.weights || t.grad.Present() {
-		return kernel.Gradient{Matrix: t.grad, Accumulate: true}
-	}
-	t.grad = g.borrow(t.Value.Rows, t.Value.Cols)
-	return kernel.Gradient{Matrix: t.grad}
-}
-
-// accumulator is gradient for an op that always adds, or that reaches only some rows.
-func (g *Graph) accumulator(t *Tensor) kernel.Gradient {
-	d := g.gradient(t)
-	if !d.Accumulate {
-		g.backend.Zero(d.Matrix)
-	}
-	return kernel.Gradient{Matrix: d.Matrix, Accumulate: true}
-}
-
-// contribute adds *share, a borrowed matrix, to t's gradient, and uses it up.
-func (g *Graph) contribute(t *Tensor, share *kernel.Matrix) {
-	if t.grad.Present() {
-		g.backend.Add(t.grad, *share)
-		g.release(share)
-	} else {
-		t.grad, *share = *share, kernel.Matrix{}
-	}
-}
-
-// borrow returns a scratch matrix: the one of that width that was used last, and so is likeliest to be in cache.
-func (g *Graph) borrow(rows, cols int) (m kernel.Matrix) {
-	for i := len(g.spare) - 1; i >= 0; i-- {
-		if g.spare[i].Stride == cols {
-			m = g.spare[i]
-			g.spare = append(g.spare[:i], g.spare[i+1:]...)
-			break
-		}
-	}
-	m.Resize(g.backend, kernel.Float32, rows, cols)
-	return m
-}
-
-func (g *Graph) release(m *kernel.Matrix) {
-	if m.Present() {
-		g.spare = append(g.spare, *m)
-		*m = kernel.Matrix{}
-	}
 }
 
 // dropout returns a function that describes a new, independent dropout in the current run.

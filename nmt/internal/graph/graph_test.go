@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-mt/tandem/nmt/cpu"
+	"github.com/tandem-mt/tandem/nmt/internal/testbed"
 	"github.com/tandem-mt/tandem/nmt/kernel"
 )
 
@@ -73,7 +73,7 @@ func (b *bench) spans(queries, keys int32) *Input {
 
 func read(backend kernel.Backend, m kernel.Matrix) []float32 {
 	values := make([]float32, m.Rows*m.Cols)
-	backend.ReadFloats(values, m)
+	backend.Fetch(values, m)()
 	return values
 }
 
@@ -169,14 +169,6 @@ func checkGradient(t *testing.T, backend kernel.Backend, rows, width, vocabulary
 	}
 }
 
-func newBackend(t *testing.T, set string) kernel.Backend {
-	backend, err := cpu.New(set, cpu.FP32, func() int { return 2 })
-	if err != nil {
-		t.Fatal(err)
-	}
-	return backend
-}
-
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	layers := map[string]func(b *bench, rows, width int) *Tensor{
 		"cross-entropy": (*bench).activations,
@@ -184,7 +176,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			return b.Embed(b.param(4, width, 1), b.ids(rows, 4), Embedding{1.5, b.ids(rows, 9), b.matrix(9, width, 1), 0.3, 0.2})
 		},
 		"layer norm": func(b *bench, rows, width int) *Tensor {
-			return b.LayerNorm(b.activations(rows, width), b.param(1, width, 1), b.param(1, width, 1), 1e-5)
+			return b.LayerNorm(b.activations(rows, width), b.param(1, width, 1), b.param(1, width, 1), 1e-5, false)
 		},
 		"relu": func(b *bench, rows, width int) *Tensor {
 			// A large bias of either sign keeps the units away from the kink, where differences fail.
@@ -194,7 +186,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		},
 		"residual around a norm": func(b *bench, rows, width int) *Tensor {
 			x := b.activations(rows, width)
-			return b.linear(b.LayerNorm(x, b.param(1, width, 1), b.param(1, width, 1), 1e-5), width, width, Fused{Dropout: 0.3, Residual: x})
+			return b.linear(b.LayerNorm(x, b.param(1, width, 1), b.param(1, width, 1), 1e-5, true), width, width, Fused{Dropout: 0.3, Residual: x})
 		},
 		"residual of the input": func(b *bench, rows, width int) *Tensor {
 			x := b.activations(rows, width)
@@ -242,27 +234,36 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			})
 		},
 	}
-	for _, set := range cpu.InstructionSets() {
+	testbed.Each(t, "fp32", func(t *testing.T, backend kernel.Backend) {
 		for name, layer := range layers {
 			for _, shape := range [][2]int{{5, 9}, {23, 48}, {67, 69}} {
-				t.Run(fmt.Sprint(set, "/", name, shape), func(t *testing.T) {
-					checkGradient(t, newBackend(t, set), shape[0], shape[1], 13, layer)
+				t.Run(fmt.Sprint(name, shape), func(t *testing.T) {
+					checkGradient(t, backend, shape[0], shape[1], 13, layer)
 				})
 			}
 		}
-	}
+	})
+}
+
+// smallChunks is a back end that wants few logits at a time.
+type smallChunks struct{ kernel.Backend }
+
+func (s smallChunks) Grain() kernel.Grain {
+	grain := s.Backend.Grain()
+	grain.Logits = 5000
+	return grain
 }
 
 func TestGradientOfALossInSeveralChunks(t *testing.T) {
 	const rows = 1051
-	checkGradient(t, newBackend(t, "auto"), rows, 3, chunkLogits/rows+5, func(b *bench, rows, width int) *Tensor {
+	checkGradient(t, smallChunks{testbed.Fastest(t, "fp32")}, rows, 3, 13, func(b *bench, rows, width int) *Tensor {
 		return b.param(rows, width, 1)
 	})
 }
 
 func TestAGraphIsFreedAfterUse(t *testing.T) {
 	freed := make(chan struct{})
-	g, err := Build(newBackend(t, "auto"), func(g *Graph) *Tensor {
+	g, err := Build(testbed.Fastest(t, "fp32"), func(g *Graph) *Tensor {
 		b := &bench{Graph: g, random: rand.New(rand.NewPCG(1, 1))}
 		runtime.AddCleanup(b.activations(2, 3), func(c chan struct{}) { close(c) }, freed)
 		return nil
@@ -282,7 +283,7 @@ func TestAGraphIsFreedAfterUse(t *testing.T) {
 }
 
 func TestAnOpsPanicIsAnError(t *testing.T) {
-	g, err := Build(newBackend(t, "auto"), func(g *Graph) *Tensor {
+	g, err := Build(testbed.Fastest(t, "fp32"), func(g *Graph) *Tensor {
 		b := &bench{Graph: g, random: rand.New(rand.NewPCG(1, 1))}
 		b.linear(b.param(2, 3, 1), 4, 5, Fused{})
 		return nil

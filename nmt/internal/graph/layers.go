@@ -20,19 +20,20 @@ func (g *Graph) Embed(table *Tensor, tokens *Input, e Embedding) *Tensor {
 		}
 	}
 	return g.result(y, "embedding",
-		func() { g.backend.Embed(args(), g.output(y, tokens.Value.Rows, table.Value.Cols)) },
+		func() { g.backend.Embed(args(), g.output(y, kernel.Float32, tokens.Value.Rows, table.Value.Cols)) },
 		func() { g.backend.EmbedGrad(args(), y.grad, table.grad) },
 		table)
 }
 
 // LayerNorm normalises the rows of x [rows x width]; gain and bias are [1 x width].
-func (g *Graph) LayerNorm(x, gain, bias *Tensor, epsilon float32) *Tensor {
-	y := new(Tensor)
+// operand says that only products read the result.
+func (g *Graph) LayerNorm(x, gain, bias *Tensor, epsilon float32, operand bool) *Tensor {
+	y, t := new(Tensor), g.typeOf(operand)
 	args := func() kernel.LayerNorm {
 		return kernel.LayerNorm{X: x.Value, Gain: gain.Value, Bias: bias.Value, Epsilon: epsilon}
 	}
 	return g.result(y, "layer norm",
-		func() { g.backend.LayerNorm(args(), g.output(y, x.Value.Rows, x.Value.Cols)) },
+		func() { g.backend.LayerNorm(args(), g.output(y, t, x.Value.Rows, x.Value.Cols)) },
 		func() { g.backend.LayerNormGrad(args(), y.grad, g.gradient(x), gain.grad, bias.grad) },
 		x, gain, bias)
 }
@@ -44,7 +45,7 @@ func (g *Graph) Activate(x *Tensor, f kernel.Activation, dropoutRate float32) *T
 	}
 	y, dropout := new(Tensor), g.dropout(dropoutRate)
 	return g.result(y, "activation",
-		func() { g.backend.Activate(f, dropout(), x.Value, g.output(y, x.Value.Rows, x.Value.Cols)) },
+		func() { g.backend.Activate(f, dropout(), x.Value, g.outputLike(y, x.Value)) },
 		func() { g.backend.ActivateGrad(f, dropout(), x.Value, y.grad, g.gradient(x)) },
 		x)
 }
@@ -58,7 +59,7 @@ type Fused struct {
 
 // Linear is x [rows x in] times weight [in x out], plus bias [1 x out] unless that is nil.
 func (g *Graph) Linear(x, weight, bias *Tensor, then Fused) *Tensor {
-	y, dropout, scan := new(Tensor), g.dropout(then.Dropout), g.scan
+	y, t, dropout, scan := new(Tensor), g.typeOf(then.Residual == nil), g.dropout(then.Dropout), g.scan
 	epilogue := func() kernel.Epilogue {
 		return kernel.Epilogue{ReLU: then.ReLU, Dropout: dropout(), Residual: value(then.Residual)}
 	}
@@ -70,13 +71,13 @@ func (g *Graph) Linear(x, weight, bias *Tensor, then Fused) *Tensor {
 	}
 	forward := func() {
 		g.backend.Product(kernel.Product{
-			C: g.output(y, x.Value.Rows, weight.Value.Cols), A: x.Value, B: matrix(), Bias: value(bias), Epilogue: epilogue(),
+			C: g.output(y, t, x.Value.Rows, weight.Value.Cols), A: x.Value, B: matrix(), Bias: value(bias), Epilogue: epilogue(),
 		})
 	}
 	backward := func() {
 		d := y.grad
 		if then.Residual != nil && then.Dropout > 0 { // the residual needs y.grad unmasked
-			d = g.borrow(d.Rows, d.Cols)
+			d = g.borrow(g.grain.Operand, d.Rows, d.Cols)
 			defer g.release(&d)
 		}
 		if bias != nil || then.ReLU || then.Dropout > 0 {
@@ -84,8 +85,8 @@ func (g *Graph) Linear(x, weight, bias *Tensor, then Fused) *Tensor {
 		}
 		if scan != nil {
 			shared := scan.shared(weight)
-			shared.inputs.append(g.backend, x.Value)
-			shared.grads.append(g.backend, d)
+			shared.inputs.append(g, g.grain.Operand, x.Value)
+			shared.grads.append(g, g.grain.Operand, d)
 		} else {
 			g.addWeightGrad(weight, x.Value, d)
 		}

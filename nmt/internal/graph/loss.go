@@ -6,7 +6,7 @@ import "github.com/tandem-mt/tandem/nmt/kernel"
 func (g *Graph) Likelihood(e Ensemble, gold *Input) *Tensor {
 	y := new(Tensor)
 	return g.result(y, "likelihood", func() {
-		out := g.output(y, e.rows(), 1)
+		out := g.output(y, kernel.Float32, e.rows(), 1)
 		g.eachChunk(e, func(logits kernel.Matrix, from, to int) {
 			g.backend.Likelihood(logits, gold.Value.RowSlice(from, to), out.RowSlice(from, to))
 		})
@@ -27,10 +27,10 @@ type Objective interface {
 func (g *Graph) Loss(o OutputLayer, objective Objective) *Tensor {
 	e := Ensemble{o}
 	forward := func() {
-		dHidden, size := g.gradient(o.Hidden), ChunkRows(e.rows(), o.Table.Value.Rows)
+		dHidden, size := g.gradient(o.Hidden), g.chunkRows(e)
 		for from, to := 0, 0; from < e.rows(); from = to {
 			to = min(objective.ChunkEnd(from, size), e.rows())
-			logits := g.logits(e, nil, from, to)
+			logits := g.logits(g.grain.Operand, e, nil, from, to)
 			objective.Differentiate(logits, from, o.Bias.grad)
 			g.backend.Product(kernel.Product{C: dHidden.RowSlice(from, to), A: logits, B: o.Table.Value, Accumulate: dHidden.Accumulate})
 			g.addWeightGrad(o.Table, logits, o.Hidden.Value.RowSlice(from, to))
@@ -43,5 +43,5 @@ func (g *Graph) Loss(o OutputLayer, objective Objective) *Tensor {
 // ChunkLogits replaces *logits, which is absent or its last result, by those of rows [from, to) in g's last run.
 func (g *Graph) ChunkLogits(logits *kernel.Matrix, e Ensemble, from, to int) {
 	g.release(logits)
-	*logits = g.logits(e, nil, from, to)
+	*logits = g.logits(g.grain.Operand, e, nil, from, to)
 }

@@ -2,9 +2,6 @@ package graph
 
 import "github.com/tandem-mt/tandem/nmt/kernel"
 
-// chunkLogits bounds the logits that exist at one time.
-const chunkLogits = 1 << 23
-
 // OutputLayer maps hidden states to logits: Hidden Tableᵀ + Bias.
 type OutputLayer struct {
 	Hidden *Tensor // [rows x width]
@@ -43,13 +40,13 @@ func (g *Graph) Shortlist(e Ensemble, tokens []int32) *Shortlist {
 }
 
 // logits returns a borrowed matrix for rows [from, to), of the whole vocabulary if only is nil.
-func (g *Graph) logits(e Ensemble, only *Shortlist, from, to int) (sum kernel.Matrix) {
+func (g *Graph) logits(t kernel.Type, e Ensemble, only *Shortlist, from, to int) (sum kernel.Matrix) {
 	for i, o := range e {
 		table, bias := o.Table.Value, o.Bias.Value
 		if only != nil {
 			table, bias = only.tables[i], only.biases[i]
 		}
-		logits := g.borrow(to-from, o.Table.Value.Rows).ColSlice(0, table.Rows)
+		logits := g.borrow(t, to-from, o.Table.Value.Rows).ColSlice(0, table.Rows)
 		g.backend.Product(kernel.Product{C: logits, A: o.Hidden.Value.RowSlice(from, to), B: table, TransB: true, Bias: bias})
 		if o.Share != 0 {
 			g.backend.Scale(logits, o.Share)
@@ -67,19 +64,23 @@ func (g *Graph) logits(e Ensemble, only *Shortlist, from, to int) (sum kernel.Ma
 	return sum
 }
 
-// ChunkRows is the size of the equal chunks of rows whose logits exist at one time.
-func ChunkRows(rows, vocabulary int) int {
-	chunks := (rows*vocabulary + chunkLogits - 1) / chunkLogits
+// ChunkRows is the size of equal chunks of rows that have about so many logits each, or fewer.
+func ChunkRows(rows, vocabulary, logits int) int {
+	chunks := (rows*vocabulary + logits - 1) / logits
 	return (rows + chunks - 1) / chunks
+}
+
+// chunkRows is the number of rows whose logits exist at one time.
+func (g *Graph) chunkRows(e Ensemble) int {
+	return g.grain.Bucket(ChunkRows(e.rows(), e[0].Table.Value.Rows, g.grain.Logits))
 }
 
 // eachChunk calls use with the logits of rows [from, to), for all rows in turn.
 func (g *Graph) eachChunk(e Ensemble, use func(logits kernel.Matrix, from, to int)) {
-	rows := e.rows()
-	size := ChunkRows(rows, e[0].Table.Value.Rows)
+	rows, size := e.rows(), g.chunkRows(e)
 	for from := 0; from < rows; from += size {
 		to := min(from+size, rows)
-		logits := g.logits(e, nil, from, to)
+		logits := g.logits(kernel.Float32, e, nil, from, to)
 		use(logits, from, to)
 		g.release(&logits)
 	}
@@ -90,7 +91,7 @@ func (g *Graph) Logits(e Ensemble) *Tensor {
 	y := new(Tensor)
 	return g.result(y, "logits", func() {
 		g.release(&y.Value)
-		y.Value = g.logits(e, nil, 0, e.rows())
+		y.Value = g.logits(kernel.Float32, e, nil, 0, e.rows())
 	}, nil, e.inputs()...)
 }
 
@@ -124,13 +125,13 @@ func (g *Graph) TopK(e Ensemble, query *Query) (tokens, logProbs *Tensor) {
 		if query.Given != nil {
 			g.backend.WriteInts(tokens.Value, query.Given)
 		}
-		g.output(logProbs, e.rows(), query.K)
+		g.output(logProbs, kernel.Float32, e.rows(), query.K)
 		if len(query.Groups) == 0 {
 			g.eachChunk(e, rank)
 		}
 		from := 0
 		for _, group := range query.Groups {
-			logits := g.logits(e, group.Shortlist, from, from+group.Rows)
+			logits := g.logits(kernel.Float32, e, group.Shortlist, from, from+group.Rows)
 			rank(logits, from, from+group.Rows)
 			g.release(&logits)
 			from += group.Rows

@@ -6,7 +6,9 @@ import "github.com/tandem-mt/tandem/nmt/kernel"
 func (g *Graph) Rows(x *Tensor, index *Input) *Tensor {
 	y := new(Tensor)
 	return g.result(y, "rows",
-		func() { g.backend.Gather(g.output(y, index.Value.Rows, x.Value.Cols), x.Value, index.Value) },
+		func() {
+			g.backend.Gather(g.output(y, kernel.Float32, index.Value.Rows, x.Value.Cols), x.Value, index.Value)
+		},
 		func() {
 			if !x.constant {
 				g.backend.Scatter(g.accumulator(x), y.grad, index.Value)
@@ -23,7 +25,7 @@ func (g *Graph) Concat(a, b *Tensor) *Tensor {
 		do(b, whole.ColSlice(a.Value.Cols, whole.Cols))
 	}
 	forward := func() {
-		each(g.output(y, a.Value.Rows, a.Value.Cols+b.Value.Cols), func(t *Tensor, to kernel.Matrix) { g.backend.Copy(to, t.Value) })
+		each(g.output(y, kernel.Float32, a.Value.Rows, a.Value.Cols+b.Value.Cols), func(t *Tensor, to kernel.Matrix) { g.backend.Copy(to, t.Value) })
 	}
 	backward := func() {
 		each(y.grad, func(t *Tensor, from kernel.Matrix) {
@@ -40,7 +42,7 @@ func (g *Graph) Concat(a, b *Tensor) *Tensor {
 // Zeros has as many rows as like. It may only start a Scan or a Recall.
 func (g *Graph) Zeros(like *Input, cols int) *Tensor {
 	y := &Tensor{constant: true}
-	return g.result(y, "zeros", func() { g.backend.Zero(g.output(y, like.Value.Rows, cols)) }, nil, &Tensor{node: g.leaf("start")})
+	return g.result(y, "zeros", func() { g.backend.Zero(g.output(y, kernel.Float32, like.Value.Rows, cols)) }, nil, &Tensor{node: g.leaf("start")})
 }
 
 // Cache holds rows from earlier runs of a graph, in order.
@@ -52,18 +54,18 @@ type Cache struct {
 // Reset empties the cache.
 func (c *Cache) Reset() { c.used = 0 }
 
-func (c *Cache) all() kernel.Matrix { return c.rows.RowSlice(0, c.used) }
+func (c *Cache) all() kernel.Matrix { return c.rows.Head(c.used) }
 
-func (c *Cache) append(backend kernel.Backend, m kernel.Matrix) {
+func (c *Cache) append(g *Graph, t kernel.Type, m kernel.Matrix) {
 	end := c.used + m.Rows
-	if end > c.rows.Rows {
-		larger := kernel.New(backend, kernel.Float32, end+end/2, m.Cols)
+	if g.grain.Bucket(end) > c.rows.Rows {
+		larger := kernel.New(g.backend, t, g.grain.Bucket(end+end/2), m.Cols)
 		if c.used > 0 {
-			backend.Copy(larger.RowSlice(0, c.used), c.all())
+			g.backend.Copy(larger.RowSlice(0, c.used), c.all())
 		}
 		c.rows = larger
 	}
-	backend.Copy(c.rows.RowSlice(c.used, end), m)
+	g.backend.Copy(c.rows.RowSlice(c.used, end), m)
 	c.used = end
 }
 
@@ -72,13 +74,13 @@ func (g *Graph) Recall(cache *Cache, initial *Tensor, index *Input) *Tensor {
 	y := new(Tensor)
 	return g.result(y, "recall", func() {
 		if cache.used == 0 {
-			cache.append(g.backend, initial.Value)
+			cache.append(g, kernel.Float32, initial.Value)
 		}
-		g.backend.Gather(g.output(y, index.Value.Rows, initial.Value.Cols), cache.all(), index.Value)
+		g.backend.Gather(g.output(y, kernel.Float32, index.Value.Rows, initial.Value.Cols), cache.all(), index.Value)
 	}, nil, initial)
 }
 
 // Remember appends x, which must depend on the cache's Recall, to the cache.
 func (g *Graph) Remember(cache *Cache, x *Tensor) {
-	g.result(new(Tensor), "remember", func() { cache.append(g.backend, x.Value) }, nil, x)
+	g.result(new(Tensor), "remember", func() { cache.append(g, kernel.Float32, x.Value) }, nil, x)
 }

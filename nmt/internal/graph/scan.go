@@ -101,25 +101,29 @@ func (g *Graph) Scan(timeline *Timeline, initial []*Tensor, body Recurrence) *Te
 		for _, w := range s.weights {
 			g.backend.Refresh(w.value)
 		}
+		g.flush() // the number of steps varies, so they are a run of their own
 		for i, tape := range s.tapes[:timeline.length] {
 			for _, run := range tape.forward {
 				run()
 			}
 			if i == 0 {
-				g.output(y, timeline.rows, tape.output.Value.Cols)
+				g.output(y, kernel.Float32, timeline.rows, tape.output.Value.Cols)
 			}
 			g.backend.Scatter(kernel.Gradient{Matrix: y.Value}, tape.output.Value, timeline.steps[i].Rows.Value)
 		}
+		g.flush()
 	}
 	backward := func() {
+		g.flush()
 		for i, tape := range slices.Backward(s.tapes[:timeline.length]) {
-			d := g.borrow(tape.output.Value.Rows, y.Value.Cols)
+			d := g.borrow(kernel.Float32, tape.output.Value.Rows, y.Value.Cols)
 			g.backend.Gather(d, y.grad, timeline.steps[i].Rows.Value)
 			g.contribute(tape.output, &d)
 			for _, run := range slices.Backward(tape.backward) {
 				run()
 			}
 		}
+		g.flush()
 		for _, input := range s.inputs {
 			if w := s.weights[input]; w != nil {
 				g.addWeightGrad(input, w.inputs.all(), w.grads.all())
@@ -167,7 +171,9 @@ func (s *scan) shared(weight *Tensor) *sharedWeight {
 func (g *Graph) At(x *Tensor, step *Step) *Tensor {
 	y := new(Tensor)
 	return g.result(y, "step's rows",
-		func() { g.backend.Gather(g.output(y, step.Rows.Value.Rows, x.Value.Cols), x.Value, step.Rows.Value) },
+		func() {
+			g.backend.Gather(g.output(y, x.Value.Type, step.Rows.Value.Rows, x.Value.Cols), x.Value, step.Rows.Value)
+		},
 		func() { g.backend.Scatter(kernel.Gradient{Matrix: g.gradient(x).Matrix}, y.grad, step.Rows.Value) },
 		x)
 }

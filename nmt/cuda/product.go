@@ -1,0 +1,83 @@
+//go:build tandemcuda
+
+package cuda
+
+// #include "args.h"
+import "C"
+
+import "github.com/tandem-mt/tandem/nmt/kernel"
+
+// Product implements kernel.Backend. The dimension that counts a batch's rows is rounded up to its bucket
+// where the operands have room, since a shape that is new to cuBLAS costs four times as much, and a new graph.
+func (b *Backend) Product(p kernel.Product) {
+	m, n, k := p.C.Rows, p.C.Cols, p.A.Cols
+	if p.TransA {
+		k = p.A.Rows
+		shaped(p.A, k, m)
+	} else {
+		shaped(p.A, m, k)
+	}
+	if p.TransB {
+		shaped(p.B, n, k)
+	} else {
+		shaped(p.B, k, n)
+	}
+	left, right := b.operand(0, p.A), b.operand(1, p.B)
+	b.begin()
+	if spare := b.grain.Bucket(m) - m; !p.TransA && min(left.Room, p.C.Room) >= spare {
+		m += spare // whatever these rows hold, they reach no others
+	} else if spare := b.grain.Bucket(k) - k; p.TransA && !p.TransB && min(left.Room, right.Room) >= spare {
+		args := C.ZeroArgs{first: b.in(left.RowSlice(k, k+spare)), second: b.in(right.RowSlice(k, k+spare))}
+		launch(b, "zeroRows", b.overRows(C.int(b.grain.Rows), ceilDiv(max(m, n), C.LANES)), args)
+		k += spare
+	}
+	x, y, c := b.in(left), b.in(right), b.out(p.C)
+	b.commands = append(b.commands, command{gemm: C.Gemm{
+		a: x.at, b: y.at, c: c.at, m: C.int(m), n: C.int(n), k: C.int(k), lda: x.stride, ldb: y.stride, ldc: c.stride,
+		transA: C.char(flag(p.TransA)), transB: C.char(flag(p.TransB)), narrowIn: C.char(x.narrow), narrowOut: C.char(c.narrow), accumulate: flag(p.Accumulate),
+	}})
+	if e := p.Epilogue; p.Bias.Present() || e.ReLU || e.Dropout.Rate > 0 || e.Residual.Present() {
+		b.epilogue = kernel.Product{C: p.C, Bias: shaped(p.Bias, 1, n), Epilogue: e}
+		shaped(e.Residual, p.C.Rows, n)
+	}
+}
+
+// operand returns m in the precision of products.
+func (b *Backend) operand(side int, m kernel.Matrix) kernel.Matrix {
+	if m.Type == b.grain.Operand {
+		return m
+	} else if m.Buffer.(*buffer).mirrored {
+		return b.mirrorOf(m)
+	}
+	converted := &b.operands[side]
+	converted.Resize(b, b.grain.Operand, m.Rows, m.Cols)
+	b.Copy(*converted, m)
+	return *converted
+}
+
+// takeEpilogue hands the pending epilogue to a kernel.
+func (b *Backend) takeEpilogue() C.EpilogueArgs {
+	p, e := b.epilogue, b.epilogue.Epilogue
+	b.epilogue = kernel.Product{}
+	return C.EpilogueArgs{c: b.out(p.C), bias: b.in(p.Bias), residual: b.in(e.Residual), drop: b.dropout(e.Dropout), relu: flag(e.ReLU)}
+}
+
+// pendingOn reports whether m still lacks its epilogue.
+func (b *Backend) pendingOn(m kernel.Matrix) bool { return b.epilogue.C == m }
+
+// EpilogueGrad implements kernel.Backend.
+func (b *Backend) EpilogueGrad(e kernel.Epilogue, y, dy, dx, dBias kernel.Matrix) {
+	b.begin()
+	args := C.EpilogueGradArgs{
+		y: b.in(shaped(y, dy.Rows, dy.Cols)), dy: b.in(dy), dBias: b.out(shaped(dBias, 1, dy.Cols)), drop: b.dropout(e.Dropout), relu: flag(e.ReLU),
+	}
+	if e.ReLU || e.Dropout.Rate > 0 {
+		args.dx = b.out(shaped(dx, dy.Rows, dy.Cols))
+	}
+	var g grid
+	g, args.sums = b.overColumns(dy)
+	launch(b, "epilogueGrad", g, args)
+}
+
+// addRows adds the sum of m's rows to sum [1 x cols].
+func (b *Backend) addRows(sum, m kernel.Matrix) { b.EpilogueGrad(kernel.Epilogue{}, m, m, m, sum) }

@@ -91,12 +91,13 @@ const maxBlocks = 2048
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
+func overThreads(n int) grid {
+	return grid{min(maxBlocks, max(1, ceilDiv(n, C.THREADS))), 1, C.THREADS}
+}
+
 // overRows has so many threads for each row.
 func (b *Backend) overRows(rows C.int, threads int) grid {
-	if rows > 1 { // weights are one long row
-		threads *= b.grain.Bucket(int(rows))
-	}
-	return grid{min(maxBlocks, max(1, ceilDiv(threads, C.THREADS))), 1, C.THREADS}
+	return overThreads(b.grain.Bucket(int(rows)) * threads)
 }
 
 func (b *Backend) overVecs(m C.Mat) grid { return b.overRows(m.rows, ceilDiv(int(m.cols), C.LANES)) }

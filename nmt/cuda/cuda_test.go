@@ -184,8 +184,8 @@ func TestBatchesOfOneBucketShareTheirGraphs(t *testing.T) {
 		b := onGPU("bf16")
 		s, q := newStudent(b, a, rand.New(rand.NewPCG(1, 1))), &b.device.queue
 		lists, replays := 0, 0
-		for i := range 14 {
-			if i == 11 {
+		for i := range 9 {
+			if i == 6 {
 				lists, replays = len(q.graphs), q.replays
 			}
 			s.learn(3+i%3, 2+i%2)

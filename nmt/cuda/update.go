@@ -10,7 +10,7 @@ import "github.com/tandem-mt/tandem/nmt/kernel"
 // overParameters opens a call on all [1 x parameters], and returns its grid and a partial sum for each block.
 func (b *Backend) overParameters(all kernel.Matrix) (grid, C.Mat) {
 	b.begin()
-	g := b.overVecs(b.in(shaped(all, 1, all.Cols)))
+	g := overThreads(ceilDiv(shaped(all, 1, all.Cols).Cols, C.LANES))
 	return g, b.out(b.atLeast(&b.partials, g.x))
 }
 

@@ -250,7 +250,7 @@ func TestShortlistsRestrictEachSentence(t *testing.T) {
 }
 
 func TestHooksGetWholeSentences(t *testing.T) {
-	l := &chunks{hooks: []*hook{{}}, gold: packEnded([][]int32{make([]int32, 4), make([]int32, 2), make([]int32, 19), make([]int32, 4), make([]int32, 3)})}
+	l := &chunks{vocabulary: 7, hooks: []*hook{{}}, gold: packEnded([][]int32{make([]int32, 4), make([]int32, 2), make([]int32, 19), make([]int32, 4), make([]int32, 3)})}
 	var ends []int
 	for at := 0; at < len(l.gold.tokens); ends = append(ends, at) {
 		at = l.ChunkEnd(at, 8)

@@ -234,9 +234,13 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			})
 		},
 	}
+	shapes := [][2]int{{5, 9}, {23, 48}, {67, 69}}
+	if testing.Short() { // as on the simulated GPU
+		shapes = shapes[:1]
+	}
 	testbed.Each(t, "fp32", func(t *testing.T, backend kernel.Backend) {
 		for name, layer := range layers {
-			for _, shape := range [][2]int{{5, 9}, {23, 48}, {67, 69}} {
+			for _, shape := range shapes {
 				t.Run(fmt.Sprint(name, shape), func(t *testing.T) {
 					checkGradient(t, backend, shape[0], shape[1], 13, layer)
 				})

@@ -62,7 +62,7 @@ func TestTokensThatAddNoPieceDoNotMultiply(t *testing.T) {
 	const steps = 40
 	spelled := 0
 	options := LatticeOptions{Weights: Features{Neural: 1, Lattice: 1}, Size: 2}
-	options.Encode = func(dst []int32, text string) []int32 {
+	options.Encode = func(dst []int32, _ string) []int32 {
 		if spelled++; spelled > 1000*steps {
 			t.Fatal("the search spells every path")
 		}

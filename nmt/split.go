@@ -123,7 +123,7 @@ func rejoin(parts []*part) []Hypothesis {
 			h.LogProb, h.Length, h.Score = h.LogProb+share.LogProb, h.Length+share.Length, h.Score+share.Score/float64(len(parts))
 			h.Unfinished = h.Unfinished || share.Unfinished
 		}
-		h.Text = cleanTarget(strings.Join(texts, " ")) // a part may be empty
+		h.Text = text.JoinSentences(texts...)
 	}
 	return list
 }

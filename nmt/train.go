@@ -88,7 +88,7 @@ func newTrainer(ctx context.Context, t Training) (tr *trainer, err error) {
 	t.Log = cmp.Or(t.Log, slog.New(slog.DiscardHandler))
 	if t.Parent != nil {
 		if len(t.Parent.Members) > 1 {
-			return nil, errors.New("training cannot start from an ensemble")
+			return nil, errors.New("training cannot start from an ensemble: use one of its members, or their interpolation")
 		}
 		t.Options.Architecture, t.Vocabularies = t.Parent.Members[0].Architecture, t.Parent.Vocabularies
 		t.Options.Vocabulary = VocabularyOptions{Joint: true} // as far as Check cares

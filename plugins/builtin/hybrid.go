@@ -182,7 +182,7 @@ func (t hybridTranslator) Translate(ctx context.Context, lines []string) ([][]sd
 		}
 	}
 	if fallbacks > 0 {
-		t.log.Warn("the lattice had no full path for the neural model, so the phrase-based translation stands", "lines", fallbacks, "of", len(lines))
+		t.log.Warn("a sentence was too long for the neural model, or its lattice had no full path, so the phrase-based translation stands", "lines", fallbacks, "of", len(lines))
 	}
 	return out, err
 }

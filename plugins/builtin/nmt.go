@@ -169,7 +169,7 @@ func (e nmtEngine) Train(ctx context.Context, job *sdk.Job) (err error) {
 	} else if t.Device, err = e.gpu.device(e.Device); err != nil {
 		return err
 	}
-	return nmt.Train(ctx, t)
+	return blameSetting(nmt.Train(ctx, t))
 }
 
 func (e nmtEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, error) {

@@ -4,6 +4,7 @@
 package hybrid
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -46,6 +47,7 @@ type LatticeOptions struct {
 // RescoreOptions are the settings of n-best rescoring.
 type RescoreOptions struct {
 	Size int `toml:"size" min:"1" max:"1000" help:"phrase-based translations of each sentence that are rescored"`
+	Beam int `toml:"beam" min:"0" max:"10000" help:"if not 0, the beam of the phrase-based search, in place of decode.smt.beam"`
 	Options
 }
 
@@ -78,6 +80,7 @@ func (o LatticeOptions) NewTranslator(m *Model, threads int) (*Translator, error
 // NewTranslator implements [Method]. A list is a lattice with an arc for each entry, whose one token is raw text.
 // A beam as wide as the list scores it all, and what entries start with only once.
 func (o RescoreOptions) NewTranslator(m *Model, threads int) (*Translator, error) {
+	o.SMT.Beam = cmp.Or(o.Beam, o.SMT.Beam)
 	t, err := o.translator(m, o.Size, threads, slices.Clone, func(ctx context.Context, lines []string) ([]smt.Graph, error) {
 		lists, err := m.SMT.Translate(ctx, lines, smt.DecodeOptions{SearchOptions: o.SMT, NBest: o.Size, Threads: threads})
 		graphs := make([]smt.Graph, len(lists))

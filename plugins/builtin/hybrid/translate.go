@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/width"
-
+	"github.com/tandem-mt/tandem/core/text"
 	"github.com/tandem-mt/tandem/nmt"
 	"github.com/tandem-mt/tandem/smt"
 )
@@ -136,7 +132,7 @@ func joinAll(parts [][]Hypothesis, nbest int) []Hypothesis {
 	for i, a := range left {
 		for _, b := range right[:min(len(right), nbest/(i+1))] { // any other pair has nbest better ones
 			sum := nmt.PathFeatures{Neural: a.Neural + b.Neural, Lattice: a.Lattice + b.Lattice, Length: a.Length + b.Length}
-			all = append(all, Hypothesis{nmt.Path{Text: joinSentences(a.Text, b.Text), Features: sum, Score: a.Score + b.Score}, a.Fallback || b.Fallback})
+			all = append(all, Hypothesis{nmt.Path{Text: text.JoinSentences(a.Text, b.Text), Features: sum, Score: a.Score + b.Score}, a.Fallback || b.Fallback})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Hypothesis) int { return cmp.Compare(b.Score, a.Score) })
@@ -148,14 +144,4 @@ func joinAll(parts [][]Hypothesis, nbest int) []Hypothesis {
 		}
 		return drop
 	})
-}
-
-// joinSentences puts a space between two texts, unless the first ends in a mark such as "。", which carries its own.
-func joinSentences(a, b string) string {
-	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(a, "”’"))
-	kind := width.LookupRune(last).Kind()
-	if a == "" || b == "" || unicode.IsPunct(last) && (kind == width.EastAsianWide || kind == width.EastAsianFullwidth) {
-		return a + b
-	}
-	return a + " " + b
 }

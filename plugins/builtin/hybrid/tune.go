@@ -32,11 +32,13 @@ func DefaultTuneOptions() TuneOptions { return TuneOptions{Iterations: 4, Senten
 // DefaultWeights returns the weights of a model that has not been tuned.
 func DefaultWeights() nmt.PathFeatures { return gridPoint(10, 10) }
 
-// The grid has phrase-based weights from 1/8 to 1,024, and length weights from -2 to 8.
+// The grid has phrase-based weights from 1/8 to 1,024, and length weights from -2 to 8. Above the default
+// phrase-based weight these widen with its square root, since a length term must then move both scores.
 const gridRows, gridCols = 27, 41
 
 func gridPoint(row, col int) nmt.PathFeatures {
-	return nmt.PathFeatures{Neural: 1, Lattice: math.Exp2(float64(row-6) / 2), Length: float64(col-8) / 4}
+	lattice := math.Exp2(float64(row-6) / 2)
+	return nmt.PathFeatures{Neural: 1, Lattice: lattice, Length: float64(col-8) / 4 * max(1, math.Sqrt(lattice/4))}
 }
 
 // Tuning is the search for the weights that translate a dev set with the highest BLEU.

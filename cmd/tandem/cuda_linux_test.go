@@ -106,7 +106,7 @@ func TestDeviceIsInTheKeysOfItsStepsAlone(t *testing.T) {
 	l.equal(strings.Count(l.start("run", "x.toml").wait(0), "device: cuda (Fake GPU)\n"), 1)
 	l.equal(l.onGPU(), []string{"nmt: training", "nmt: translate text"})
 	use := l.gpuUse()
-	l.equal([]int{strings.Count(use, "probe"), strings.Count(use, "open 3")}, []int{1, 2})
+	l.equal([]int{strings.Count(use, "probe"), strings.Count(use, "work 3")}, []int{1, 2})
 	_, steps = l.dryRun(0, "system.nmt.device=cuda")
 	l.equal(steps, []string{})
 }
@@ -193,7 +193,7 @@ export = true
 	l.start("run", "x.toml").wait(0)
 	l.equal(slices.Sorted(slices.Values(l.onGPU())), []string{"back: translate with reverse", "both: translate text", "kept: score pairs",
 		"lattice: translate text", "lattice: tuning", "nmt: training", "rescore: translate text", "reverse: training"})
-	l.equal(strings.Count(l.gpuUse(), "open"), 8)
+	l.equal(strings.Count(l.gpuUse(), "work "), 8)
 
 	const model = "runs/x/systems/nmt/model"
 	for _, command := range []string{
@@ -209,13 +209,13 @@ export = true
 		want := run("--device cpu")
 		l.equal([]any{want[0], len(want) > 5, l.gpuUse()}, []any{'0', true, ""})
 		l.equal(run(""), want)
-		l.contains(l.read("said")+l.gpuUse(), "device: cuda (Fake GPU)", "open")
+		l.contains(l.read("said")+l.gpuUse(), "device: cuda (Fake GPU)", "work ")
 		l.equal(run("--device cuda --precision int8"), "2 ")
 		l.contains(l.read("said"), `--precision: "int8" is for the CPU alone`)
 	}
 	l.start("filter", "--source-lang", "de", "--target-lang", "en", "text.de", "text.en", "--out", "kept", "--kind", "dual-cross-entropy",
 		"--share", "1", "--set", "forward="+model, "--set", "reverse=runs/x/systems/reverse/model").wait(0)
-	l.contains(l.gpuUse(), "open")
+	l.contains(l.gpuUse(), "work ")
 }
 
 func TestStepThatFindsItsGPUFullIsTriedAlone(t *testing.T) {
@@ -232,6 +232,7 @@ func TestGPUStepsDoNotQueueBehindThoseForTheCores(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, waiting+"sweep.label = ['1', '2', '3']\n"+neuralSystem)
 	l.installGPU("")
+	l.env = slices.DeleteFunc(l.env, func(entry string) bool { return entry == "CUDA_VISIBLE_DEVICES=3" }) // the probe is enough
 	h := l.start("run", "x.toml", "--threads", "2")
 	l.until("the training, while the steps before it wait", func() bool { return len(l.glob("runs/x/store/v1/steps/*/out/nmt.json")) == 1 || h.over() })
 	l.write("open", "")
@@ -246,7 +247,7 @@ func TestClusterUsesACopyOfTandemCUDAAndNeverProbes(t *testing.T) {
 	output, _ = l.dryRun(0, "executor.steps.gpu={}")
 	l.contains(output, "device: cuda (the cluster's)")
 	l.start("run", "x.toml", "--set", "system.nmt.device=cuda").wait(0)
-	if use := l.gpuUse(); strings.Contains(use, "probe") || !regexp.MustCompile(`open .*/store/v1/steps/\w+/out/tandem-cuda\n`).MatchString(use) {
+	if use := l.gpuUse(); strings.Contains(use, "probe") || !regexp.MustCompile(`work .*/store/v1/steps/\w+/out/tandem-cuda\n`).MatchString(use) {
 		t.Errorf("the GPU's journal is:\n%s", use)
 	}
 	var requests []string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -55,7 +56,7 @@ func (g fakeGPU) probe() (string, error) {
 	if g.has("no-cublas") {
 		return "", errors.New("cuBLAS is missing")
 	}
-	return g.String(), g.note("probe")
+	return fakeDevice{}.String(), g.note("probe")
 }
 
 func (g fakeGPU) open() (kernel.Device, error) {
@@ -73,13 +74,16 @@ func (g fakeGPU) open() (kernel.Device, error) {
 			time.Sleep(20 * time.Millisecond)
 		}
 	}
-	return g, g.note("open", os.Getenv("CUDA_VISIBLE_DEVICES"), os.Args[0])
+	return fakeDevice{sync.OnceValue(func() error { return g.note("work", os.Getenv("CUDA_VISIBLE_DEVICES"), os.Args[0]) })}, nil
 }
 
-func (fakeGPU) String() string { return "Fake GPU" }
+// fakeDevice notes the first time that a model is put on it.
+type fakeDevice struct{ note func() error }
 
-func (g fakeGPU) New(precision string) (kernel.Backend, error) {
-	if err := g.note("new", precision); err != nil {
+func (fakeDevice) String() string { return "Fake GPU" }
+
+func (d fakeDevice) New(string) (kernel.Backend, error) {
+	if err := d.note(); err != nil {
 		return nil, err
 	}
 	return cpu.New("auto", cpu.FP32, func() int { return 1 })

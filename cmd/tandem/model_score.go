@@ -40,7 +40,12 @@ source, a tab, and the target's length in pieces. Both include the end of the se
 			return usageError{fmt.Errorf("--%w", fault)}
 		} else if err != nil {
 			return err
-		} else if err := options.Check(); err != nil && (!onGPU || options.Precision != "bf16") { // which only a processor may lack
+		}
+		check := options.Check
+		if onGPU {
+			check = options.CheckOnDevice
+		}
+		if err := check(); err != nil {
 			return usageError{err}
 		}
 		model, err := openNeural(args[0])

@@ -101,8 +101,8 @@ func (r *run) openCluster(ctx context.Context, state *plan.State) (err error) {
 	} else if r.cluster, err = slurm.Open(ctx, r.store, r.entry, r.config.Executor, r.Builtin.Program, r.Builtin.Identity); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(r.plugins, func(p plan.Plugin) bool { return p.Name == launcher.CUDAProgram && needed[p.Identity] }); i >= 0 {
-		return r.cluster.Copy(ctx, r.entry, launcher.CUDAProgram, r.plugins[i].Program, r.plugins[i].Identity)
+	if r.cuda != nil && needed[r.cuda.Identity] {
+		return r.cluster.Copy(ctx, r.entry, launcher.CUDAProgram, r.cuda.Program, r.cuda.Identity)
 	}
 	return nil
 }

@@ -48,6 +48,7 @@ type experiment struct {
 	name    string
 	config  *config.Config
 	plugins []plan.Plugin
+	cuda    *plan.Plugin // tandem-cuda, if a step was planned for it
 	plan    *plan.Plan
 	layout  layout
 	store   *store.Store
@@ -130,7 +131,8 @@ func (e *experiment) onGPU() (plan.Plugin, error) {
 	if err != nil {
 		return plan.Plugin{}, err
 	}
-	return e.enlist(plugin), nil
+	e.cuda = new(e.enlist(plugin))
+	return *e.cuda, nil
 }
 
 // enlist adds a plugin that the config does not name to those of the run.

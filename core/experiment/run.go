@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tandem-mt/tandem/core/display"
+	"github.com/tandem-mt/tandem/core/launcher"
 	"github.com/tandem-mt/tandem/core/lease"
 	"github.com/tandem-mt/tandem/core/machine"
 	"github.com/tandem-mt/tandem/core/plan"
@@ -61,6 +62,9 @@ func (e *experiment) run(parent context.Context) (err error) {
 	}()
 	if e.Machine == nil {
 		e.Machine = new(machine.Describe(ctx, slices.ContainsFunc(e.plan.Steps, func(s *plan.Step) bool { return s.Resources.GPUs > 0 })))
+		if probed := e.cuda != nil && e.CUDA.Site == launcher.ThisMachine; probed && e.Machine.Devices == nil {
+			e.Machine.Devices = []string{"0"} // a container may have the driver without nvidia-smi
+		}
 	}
 	switch err = r.work(ctx); {
 	case err == nil || ctx.Err() == nil:

@@ -62,10 +62,15 @@ func autoDevices(open gpu) devices {
 	return devices{Device: autoDevice, Search: searchDevice{autoDevice}, gpu: open}
 }
 
-// asOnCPU returns a precision for the checks of this processor, which do not concern work on a GPU.
-func asOnCPU(device, precision string) string {
+// neuralOptions are settings that a processor and a GPU each take only some values of.
+type neuralOptions interface {
+	Check() error
+	CheckOnDevice() error
+}
+
+func checkOn(device string, options neuralOptions) error {
 	if device == cudaDevice {
-		return "fp32"
+		return blameSetting(options.CheckOnDevice())
 	}
-	return precision
+	return blameSetting(options.Check())
 }

@@ -26,10 +26,7 @@ type ensembleEngine struct {
 	Decode nmt.DecodeOptions `toml:"decode"`
 }
 
-func (e ensembleEngine) Check() error {
-	e.Decode.Precision = asOnCPU(e.Search.Device, e.Decode.Precision)
-	return blameSetting(e.Decode.Check())
-}
+func (e ensembleEngine) Check() error { return checkOn(e.Search.Device, e.Decode) }
 
 func (e ensembleEngine) CheckSetup(setup sdk.Setup) error {
 	models := setup.List(modelsKey)

@@ -52,13 +52,8 @@ type rescoreEngine struct {
 	Decode hybrid.RescoreOptions `toml:"decode"`
 }
 
-func (e latticeEngine) Check() error { return e.check(e.Decode.Options) }
-func (e rescoreEngine) Check() error { return e.check(e.Decode.Options) }
-
-func (e hybridEngine) check(decode hybrid.Options) error {
-	decode.Precision = asOnCPU(e.Search.Device, decode.Precision)
-	return blameSetting(decode.Check())
-}
+func (e latticeEngine) Check() error { return checkOn(e.Search.Device, e.Decode) }
+func (e rescoreEngine) Check() error { return checkOn(e.Search.Device, e.Decode) }
 
 func (e latticeEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, error) {
 	return e.open(m, e.Decode)

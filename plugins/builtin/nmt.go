@@ -57,8 +57,7 @@ func blameSetting(err error) error {
 }
 
 func (e nmtEngine) Check() error {
-	e.Precision, e.Decode.Precision = asOnCPU(e.Device, e.Precision), asOnCPU(e.Search.Device, e.Decode.Precision)
-	return blameSetting(errors.Join(e.Options.Check(), e.Decode.Check()))
+	return cmp.Or(checkOn(e.Device, e.Options), checkOn(e.Search.Device, e.Decode))
 }
 
 // CheckSetup refuses before training what would fail during or after it.

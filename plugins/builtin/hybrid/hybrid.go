@@ -31,6 +31,9 @@ func defaultOptions() Options {
 // Check returns a *network.SettingError for a setting that this processor lacks.
 func (o Options) Check() error { return o.neural(1).Check() }
 
+// CheckOnDevice is Check for a neural model on a GPU.
+func (o Options) CheckOnDevice() error { return o.neural(1).CheckOnDevice() }
+
 func (o Options) neural(beam int) nmt.DecodeOptions {
 	n := nmt.DefaultDecodeOptions()
 	n.Beam, n.Split, n.Precision, n.Kernels = beam, o.Split, o.Precision, o.Kernels

@@ -17,6 +17,8 @@ from harness import Run, fastest, print_table, run, tool
 
 LANGUAGES = ["de", "en"]
 
+Filters = list[dict[str, dict[str, object]]]
+
 
 def corpus(data: Path, prefix: Path, pairs: int) -> list[Path]:
     """Repeat the general corpus. Later rounds end in their number, so that they are no duplicates."""
@@ -37,9 +39,21 @@ def tandem(files: list[Path], kind: str, threads: int) -> tuple[Run, int]:
         return cost, json.loads(Path(folder, "kept.summary.json").read_text())["kept"]
 
 
-def opusfilter(files: list[Path], identifier: str, threads: int) -> tuple[Run, int]:
-    """Apply the counterparts of Tandem's rules, and count the pairs kept."""
-    filters = [
+def run_opusfilter(files: list[Path], filters: Filters, unique: bool, threads: int, folder: Path) -> Run:
+    """Write the pairs that pass, and if unique only the first of equal ones, to kept.LANG in the folder."""
+    passed, kept = ([f"{name}{file.suffix}" for file in files] for name in ("passed", "kept"))
+    rules = {"inputs": list(map(str, files)), "filters": filters, "n_jobs": threads}
+    steps = [{"type": "filter", "parameters": rules | {"outputs": passed if unique else kept}}]
+    if unique:
+        steps.append({"type": "remove_duplicates", "parameters": {"inputs": passed, "outputs": kept}})
+    config = folder / "config.yaml"  # JSON is YAML
+    config.write_text(json.dumps({"common": {"output_directory": str(folder)}, "steps": steps}))
+    return run([tool("opusfilter"), config])
+
+
+def counterparts(languages: list[str], identifier: str) -> Filters:
+    """Return OpusFilter's counterparts of Tandem's rules."""
+    return [
         {"LengthFilter": {"min_length": 1, "max_length": 100}},
         {"LengthRatioFilter": {"threshold": 3, "unit": "char"}},
         {"HtmlTagFilter": {}},
@@ -47,19 +61,15 @@ def opusfilter(files: list[Path], identifier: str, threads: int) -> tuple[Run, i
         {"SimilarityFilter": {"threshold": 0.9, "unit": "word", "lowercase": True}},
         {"CharacterScoreFilter": {"scripts": ["Latin", "Latin"], "thresholds": [0.5, 0.5]}},
         {"NonZeroNumeralsFilter": {"threshold": 0.5}},
-        {identifier: {"languages": LANGUAGES}},
+        {identifier: {"languages": languages}},
     ]
-    passed, kept = ["passed.de", "passed.en"], ["kept.de", "kept.en"]
-    rules = {"inputs": list(map(str, files)), "outputs": passed, "filters": filters, "n_jobs": threads}
-    steps = [
-        {"type": "filter", "parameters": rules},
-        {"type": "remove_duplicates", "parameters": {"inputs": passed, "outputs": kept}},
-    ]
+
+
+def opusfilter(files: list[Path], identifier: str, threads: int) -> tuple[Run, int]:
+    """Apply the counterparts of Tandem's rules, and count the pairs kept."""
     with tempfile.TemporaryDirectory(dir=files[0].parent) as folder:
-        config = Path(folder, "config.yaml")  # JSON is YAML
-        config.write_text(json.dumps({"common": {"output_directory": folder}, "steps": steps}))
-        cost = run([tool("opusfilter"), config])
-        return cost, Path(folder, kept[0]).read_bytes().count(b"\n")
+        cost = run_opusfilter(files, counterparts(LANGUAGES, identifier), True, threads, Path(folder))
+        return cost, Path(folder, "kept.de").read_bytes().count(b"\n")
 
 
 def row(name: str, pairs: int, cost: Run, kept: int) -> list[object]:

@@ -11,6 +11,11 @@ from pathlib import Path
 from harness import Run, fastest, print_table, run, tool, unpack
 
 
+def allowance(phrase_based: float, neural: float) -> float:
+    """Return the seconds that a hybrid may take, given those of its parents."""
+    return phrase_based + 1.5 * neural
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help='a model of the engine "lattice"')
@@ -42,12 +47,12 @@ def main() -> None:
                     command.append("--device=cpu")
                 runs[name].append(run(command, stdin=source, stdout=work / name))
         best = {name: fastest(repeats) for name, repeats in runs.items()}
-        allowance = best["phrase-based"].wall + 1.5 * best["neural"].wall
+        allowed = allowance(best["phrase-based"].wall, best["neural"].wall)
         rows = []
         for name, r in best.items():
             run([tandem, "score", args.reference, "-i", work / name, "-b", "-w", "2"], stdout=work / "bleu")
             bleu = (work / "bleu").read_text().strip()
-            rows.append([name, f"{r.wall:.2f}", f"{r.wall / allowance:.2f}", f"{r.peak_mib:.0f}", bleu])
+            rows.append([name, f"{r.wall:.2f}", f"{r.wall / allowed:.2f}", f"{r.peak_mib:.0f}", bleu])
     print_table(["decoder", "seconds", "of the allowance", "MiB", "BLEU"], rows)
 
 

@@ -20,6 +20,9 @@ from harness import Command, Run, fastest, print_table, run, tool, unpack
 
 QUERY_WORDS = 4_000_000  # enough that opening a model is a small part of the time
 SCALES = (1, 4, 10)  # times the corpus, of 3M tokens
+MEMORIES = ("200M", "1G")  # lmplz's best setting depends on the machine
+LOADS = ("populate", "read")  # query's ways to open a model; read copies it into huge pages
+STRUCTURES = {"hashed": ["probing"], "compact": ["-S", "1G", "trie"]}  # build_binary's, for each layout
 
 
 @dataclass(frozen=True)
@@ -81,9 +84,9 @@ def compare(data: Path, work: Path, repeats: int) -> None:
         race(
             "estimate a 5-gram model",
             Entry([tandem, "lm", "build", "-o", "5"], ours, train, ours),
-            [  # lmplz's best memory setting depends on the machine
+            [
                 Entry([lmplz, "-o", "5", "-S", memory, "-T", work], theirs, train, theirs)
-                for memory in ("200M", "1G")
+                for memory in MEMORIES
             ],
             repeats,
         )
@@ -94,7 +97,7 @@ def compare(data: Path, work: Path, repeats: int) -> None:
         "training text": query_text(train, work / "seen"),
         "test text": query_text(news, work / "unseen"),
     }
-    for layout, structure, options in [("hashed", "probing", []), ("compact", "trie", ["-S", "1G"])]:
+    for layout, (*options, structure) in STRUCTURES.items():
         mine, other = work / layout, work / structure
         compile_ours = Entry([tandem, "lm", "compile", "--layout", layout, ours, mine], mine)
         compile_theirs = Entry([build_binary, *options, structure, theirs, other], other)
@@ -104,7 +107,7 @@ def compare(data: Path, work: Path, repeats: int) -> None:
             command: Command = [tandem, "lm", "query", "--threads", "1", "-v", "summary", mine]
             peers = [
                 Entry([query, "-v", "summary", "-l", load, other], other, text, summaries[1])
-                for load in ("populate", "read")  # read copies the model into huge pages
+                for load in LOADS
             ]
             job = f"query {name}, {layout} / {structure}, 1 thread"
             rows.append(race(job, Entry(command, mine, text, summaries[0]), peers, repeats))

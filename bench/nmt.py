@@ -15,7 +15,6 @@ import json
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime
@@ -23,7 +22,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from harness import Run, fastest, print_table, run, tool
+from harness import Run, fastest, print_table, python, read_lines, run, tool
 
 CONFIG = """
 source = "de"
@@ -87,18 +86,23 @@ def train_case(work: Path, case: str, args: argparse.Namespace, settings: list[s
     return train(work, out, args, [*named, *settings]), out
 
 
+def pytorch_command(subwords: Path, sides: list[Path], work: Path, flags: list[str]) -> list[str | Path]:
+    """Return the command that has PyTorch train on a corpus, whose pieces go to work/pieces.LANG."""
+    pieces = [work / f"pieces{side.suffix}" for side in sides]
+    for side, to in zip(sides, pieces, strict=True):
+        run([tool("tandem"), "subword", "encode", "--ids", subwords, side], stdout=to)
+    size = int(read_lines(subwords)[0].split()[-1])
+    script = Path(__file__).with_name("nmt_pytorch.py")
+    return [python("torch"), script, *pieces, f"--vocabulary={size}", *flags]
+
+
 def peer_command(work: Path, out: Path, case: str, args: argparse.Namespace) -> list[str | Path]:
     """Return the command that has PyTorch train on the corpus in the pieces of Tandem's model."""
-    model, pieces = out / "systems/nmt/model", [work / "pieces.de", work / "pieces.en"]
-    for side in pieces:
-        encode = [tool("tandem"), "subword", "encode", "--ids"]
-        run([*encode, model / "subwords.txt", side.with_stem("train")], stdout=side)
-    with (model / "weights.safetensors").open("rb") as weights:
-        tensors = json.loads(weights.read(int.from_bytes(weights.read(8), "little")))
     preset, precision, _ = case.split("/")
-    flags = [f"--vocabulary={tensors['embeddings']['shape'][0]}", f"--threads={args.threads}"]
-    flags += [f"--preset={preset}", f"--precision={precision}", f"--device={args.device}"]
-    return [sys.executable, Path(__file__).with_name("nmt_pytorch.py"), *pieces, *flags]
+    flags = [f"--preset={preset}", f"--precision={precision}"]
+    flags += [f"--device={args.device}", f"--threads={args.threads}"]
+    sides = [work / "train.de", work / "train.en"]
+    return pytorch_command(out / "systems/nmt/model/subwords.txt", sides, work, flags)
 
 
 def target_tokens(work: Path) -> int:

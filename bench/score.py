@@ -5,8 +5,6 @@ At the large size sacreBLEU needs minutes and several GiB.
 """
 
 import argparse
-import gzip
-import itertools
 import re
 import sys
 import tempfile
@@ -17,6 +15,7 @@ from pathlib import Path
 import harness
 
 TEXTS = ("ref.A", "hyp.Online-A", "hyp.PROMT")
+TOLERANCE = 2e-5  # of results that are printed with 6 decimals
 CASES = ("bleu", "chrf", "ter", "paired-bs", "paired-ar")
 
 
@@ -30,14 +29,6 @@ class Size:
 
 # sacreBLEU holds all samples in memory: with its defaults, 200,000 lines would take 10 to 20 GB.
 SIZES = {"small": Size(2_000, 5, 1000, 10_000), "large": Size(200_000, 1, 200, 1000)}
-
-
-def stretch(archive: Path, lines: int, to: Path) -> Path:
-    """Repeat a text. Lines of later rounds get a tag, so that no cache can answer for them."""
-    text = gzip.decompress(archive.read_bytes()).splitlines(keepends=True)
-    repeated = ((b"R%d " % n if n else b"") + line for n in itertools.count() for line in text)
-    to.write_bytes(b"".join(itertools.islice(repeated, lines)))
-    return to
 
 
 def flags(case: str, size: Size, second_system: Path) -> list[str | Path]:
@@ -57,7 +48,9 @@ def results(output: Path) -> list[float]:
 def measure(data: Path, size: Size, cases: Sequence[str], work: Path) -> Iterator[list[str]]:
     """Yield a table row for each case."""
     programs = [[harness.tool("tandem"), "score"], [harness.tool("sacrebleu")]]
-    reference, first, second = (stretch(data / f"{text}.gz", size.lines, work / text) for text in TEXTS)
+    reference, first, second = (
+        harness.stretch(data / f"{text}.gz", size.lines, work / text) for text in TEXTS
+    )
     outputs = [work / "tandem.json", work / "sacrebleu.json"]
     for case in cases:
         args = [reference, "-w", "6", "-i", first, *flags(case, size, second)]
@@ -70,7 +63,7 @@ def measure(data: Path, size: Size, cases: Sequence[str], work: Path) -> Iterato
         ]
         ours, theirs = (harness.fastest(runs) for runs in zip(*rounds, strict=True))
         got, want = map(results, outputs)
-        if not want or any(abs(a - b) > 2e-5 for a, b in zip(got, want, strict=True)):
+        if not want or any(abs(a - b) > TOLERANCE for a, b in zip(got, want, strict=True)):
             sys.exit(f"{case}: tandem gives {got} but sacreBLEU gives {want}")
         samples = {"paired-bs": f", {size.resamples:,} resamples", "paired-ar": f", {size.trials:,} trials"}
         yield [

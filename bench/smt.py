@@ -22,7 +22,7 @@ from itertools import islice
 from pathlib import Path
 
 import smt_moses as moses
-from harness import Command, Run, fastest, print_table, run, tool
+from harness import Command, Run, fastest, print_table, run, tool, total
 
 DEV = {"multi30k": "val", "general": "dev"}
 HIERARCHICAL = 'table.reordering = "hier-mslr"'  # as Moses is trained
@@ -144,7 +144,7 @@ def tables(bench: Bench) -> None:
         }
         for name, to in names.items():
             (work / to).write_text(next(primed.rglob(name)).read_text().translate(moses.ESCAPES))
-        theirs = moses.build_tables(work, bench.threads)
+        theirs = moses.build_tables(work, "de", bench.threads)
         pairs = sum(1 for _ in moses.read_rows(str(work / "model/phrase-table.gz")))
     print_table(["Tandem / Moses", *COMPARISON], [[f"{pairs:,} phrase pairs", *compare(ours, theirs)]])
 
@@ -159,13 +159,14 @@ def pipeline(bench: Bench) -> None:
         ours = bench.train(
             "multi30k", work / "run", HIERARCHICAL, "tune.sparse = []", "prepare.split_compounds = false"
         )
-        stages, ini = moses.train(work, bench.osm, bench.threads)
+        stages, ini = moses.train(work, "de", bench.osm, bench.threads)
         run([tool("tandem"), "translate", work / "run/systems/smt/model"], work / "raw.dev.de", work / "ours")
+        moses.translate_dev(work, "de", ini, bench.threads)
         scores = []
-        for output in (work / "ours", moses.translate_dev(work, ini, bench.threads)):
+        for output in (work / "ours", work / "dev.out"):
             run([tool("tandem"), "score", work / "raw.dev.en", "-i", output, "-b"], stdout=work / "bleu")
             scores.append((work / "bleu").read_text().strip())
-    row = ["raw text to tuned system", *compare(ours, moses.total(list(stages.values()))), " / ".join(scores)]
+    row = ["raw text to tuned system", *compare(ours, total(list(stages.values()))), " / ".join(scores)]
     print_table(["Tandem / Moses", *COMPARISON, "dev BLEU"], [row])
     print()
     print_table(

@@ -3,11 +3,11 @@
 import gzip
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from harness import Run, run, tool
+from harness import Run, run, tool, total
 
 MAX_PHRASE = 5
 REORDERING = "hier-mslr-bidirectional-fe"  # Moses cannot extract the word-based model in the same pass
@@ -56,11 +56,6 @@ def shell(work: Path, *commands: str) -> Run:
     script += [f"( {command} ) & jobs[{i}]=$!" for i, command in enumerate(commands)]
     script += [f"wait ${{jobs[{i}]}}" for i in range(len(commands))]
     return run(["bash", "-eo", "pipefail", "-c", "\n".join(script)], env={"MOSES": str(root())})
-
-
-def total(runs: Sequence[Run]) -> Run:
-    """Return the cost of processes that ran one after another."""
-    return Run(sum(r.wall for r in runs), sum(r.cpu for r in runs), max(r.peak_mib for r in runs))
 
 
 def search_flags(pop_limit: int, threads: int) -> list[str]:
@@ -122,19 +117,19 @@ def compile_model(ini: Path, to: Path, only_for: Path | None = None) -> tuple[Pa
     return to / "moses.ini", total(runs)
 
 
-def build_tables(work: Path, threads: int) -> Run:
-    """Run steps 4 to 7 of training on corpus.de, corpus.en and model/aligned.grow-diag-final-and."""
+def build_tables(work: Path, source: str, threads: int) -> Run:
+    """Run steps 4 to 7 of training on corpus.SOURCE, corpus.en and model/aligned.grow-diag-final-and."""
     return shell(
         work,
-        "$MOSES/scripts/training/train-model.perl -root-dir . -corpus corpus -f de -e en"
+        f"$MOSES/scripts/training/train-model.perl -root-dir . -corpus corpus -f {source} -e en"
         f" -first-step 4 -last-step 7 -alignment grow-diag-final-and -max-phrase-length {MAX_PHRASE}"
         f" -reordering {REORDERING} -score-options --GoodTuring"
         f" -cores {threads} -parallel -sort-parallel {threads} -sort-buffer-size 1G",
     )
 
 
-def train(work: Path, osm: bool, threads: int) -> tuple[dict[str, Run], Path]:
-    """Make a tuned system of raw.train.* and raw.dev.*. Return each stage's cost, and a config for dev.de."""
+def train(work: Path, source: str, osm: bool, threads: int) -> tuple[dict[str, Run], Path]:
+    """Make a tuned system of raw.train.* and raw.dev.*. Return each stage's cost, and the dev set's config."""
     (work / "model").mkdir()
     links = "model/aligned.grow-diag-final-and"
     prepare = """
@@ -142,24 +137,24 @@ def train(work: Path, osm: bool, threads: int) -> tuple[dict[str, Run], Path]:
         $MOSES/scripts/recaser/train-truecaser.perl --corpus tok.train.{0} --model case.{0}
         for set in train dev; do $MOSES/scripts/recaser/truecase.perl --model case.{0} < tok.$set.{0} > $set.{0}; done
     """
-    clean = """
-        $MOSES/scripts/training/clean-corpus-n.perl train de en corpus 1 100
-        paste corpus.de corpus.en | sed 's/\\t/ ||| /' > pairs
+    clean = f"""
+        $MOSES/scripts/training/clean-corpus-n.perl train {source} en corpus 1 100
+        paste corpus.{source} corpus.en | sed 's/\\t/ ||| /' > pairs
     """
     align = f"OMP_NUM_THREADS={max(1, threads // 2)} fast_align -i pairs -d -o -v"
     join = f"atools -i forward -j reverse -c grow-diag-final-and > {links}"
     estimate = "lmplz -S 200M --discount_fallback"
     costs = {
-        "prepare": total([shell(work, *map(prepare.format, ("de", "en"))), shell(work, clean)]),
+        "prepare": total([shell(work, *map(prepare.format, (source, "en"))), shell(work, clean)]),
         "align": total([shell(work, f"{align} > forward", f"{align} -r > reverse"), shell(work, join)]),
-        "tables": build_tables(work, threads),
+        "tables": build_tables(work, source, threads),
     }
     models = [f"{estimate} -o 5 < corpus.en > lm.arpa; build_binary lm.arpa lm.bin"]
     factors, osm_feature, osm_weights = "input-factor=0 output-factor=0", "", ""
     if osm:
         models.append(
             "$MOSES/scripts/OSM/OSM-Train.perl --moses-src-dir $MOSES --out-dir $PWD/osm"
-            f" --corpus-f $PWD/corpus.de --corpus-e $PWD/corpus.en --alignment {links} --lmplz '{estimate}'"
+            f" --corpus-f $PWD/corpus.{source} --corpus-e $PWD/corpus.en --alignment {links} --lmplz '{estimate}'"
         )
         osm_feature = f"OpSequenceModel name=OpSequenceModel0 num-features=5 path={work}/osm/operationLM.bin"
         osm_weights = "OpSequenceModel0= 0.08 -0.02 0.02 -0.001 0.03"
@@ -168,21 +163,20 @@ def train(work: Path, osm: bool, threads: int) -> tuple[dict[str, Run], Path]:
     names = {"work": work, "model": work / "model", "factors": factors}
     untuned = work / "untuned.ini"
     untuned.write_text(UNTUNED.format(REORDERING, **names, osm_feature=osm_feature, osm_weights=osm_weights))
-    _, compiling = compile_model(untuned, work / "compiled", only_for=work / "dev.de")
+    _, compiling = compile_model(untuned, work / "compiled", only_for=work / f"dev.{source}")
     tuning = shell(
         work,
-        f"$MOSES/scripts/training/mert-moses.pl dev.de dev.en {tool('moses2')} $PWD/compiled/moses.ini"
+        f"$MOSES/scripts/training/mert-moses.pl dev.{source} dev.en {tool('moses2')} $PWD/compiled/moses.ini"
         " --working-dir $PWD/tuning --no-filter-phrase-table --batch-mira --batch-mira-args '-J 30'"
         f" --return-best-dev --maximum-iterations 7 --decoder-flags '{' '.join(search_flags(100, threads))}'",
     )
     return costs | {"tune": total([compiling, tuning])}, work / "tuning/moses.ini"
 
 
-def translate_dev(work: Path, ini: Path, threads: int) -> Path:
-    """Write the raw translation of the set that `train` tuned on."""
-    shell(
+def translate_dev(work: Path, source: str, ini: Path, threads: int) -> Run:
+    """Write the raw translation of the set that `train` tuned on to dev.out."""
+    return shell(
         work,
-        f"moses2 -f {ini} {' '.join(search_flags(400, threads))} < dev.de"
+        f"moses2 -f {ini} {' '.join(search_flags(400, threads))} < dev.{source}"
         " | $MOSES/scripts/recaser/detruecase.perl | $MOSES/scripts/tokenizer/detokenizer.perl -q -l en > dev.out",
     )
-    return work / "dev.out"

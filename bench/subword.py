@@ -7,16 +7,13 @@ Vocabularies are learned from both sides of the training set, and the German sid
 """
 
 import argparse
-import os
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import Command, Run, fastest, print_table, run, tool, unpack
+from harness import THREADS, Command, Run, fastest, print_table, python, run, tool, unpack
 
 PIECES = "16000"
-THREADS = str(len(os.sched_getaffinity(0)))
 PATIENCE = 10  # seconds; a longer run is not repeated
 
 SPM_LEARN = """
@@ -31,6 +28,15 @@ while lines := sys.stdin.buffer.readlines(1 << 20):
     batch = model.encode([line[:-1].decode() for line in lines], out_type=str)
     sys.stdout.buffer.write("".join(" ".join(pieces) + "\\n" for pieces in batch).encode())
 """
+
+
+def sentencepiece_learn(sides: Sequence[Path], prefix: Path, kind: str, size: str) -> Command:
+    """Return the command that writes PREFIX.model."""
+    return [python("sentencepiece"), "-c", SPM_LEARN, *sides, prefix, kind, size, str(THREADS)]
+
+
+def sentencepiece_encode(model: Path) -> Command:
+    return [python("sentencepiece"), "-c", SPM_ENCODE, model, str(THREADS)]
 
 
 def timed(command: Command, repeats: int, stdin: Path | None = None, stdout: Path | None = None) -> Run:
@@ -71,9 +77,8 @@ def race(kind: str, peer: str, sides: Sequence[Path], work: Path, repeats: int) 
         peer_learn = timed([tool(peer), "learnbpe", PIECES, *sides], repeats, stdout=theirs)
         peer_encode = timed([tool(peer), "applybpe", reference, sides[0], theirs], repeats)
     else:
-        python = [sys.executable, "-c"]
-        peer_learn = timed([*python, SPM_LEARN, *sides, work / "peer", kind, PIECES, THREADS], repeats)
-        peer_encode = timed([*python, SPM_ENCODE, theirs, THREADS], repeats, sides[0], reference)
+        peer_learn = timed(sentencepiece_learn(sides, work / "peer", kind, PIECES), repeats)
+        peer_encode = timed(sentencepiece_encode(theirs), repeats, sides[0], reference)
     encode = timed([*tandem, "encode", model], repeats, sides[0], out)
     sizes = f"{pieces(out):,} / {pieces(reference):,} pieces"
     imported = timed([*tandem, "encode", theirs], repeats, sides[0], out)

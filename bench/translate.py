@@ -9,7 +9,6 @@ and the best of its settings and back ends counts. Run this with a Python that h
 """
 
 import argparse
-import gzip
 import json
 import os
 import subprocess
@@ -19,7 +18,7 @@ import threading
 import time
 from pathlib import Path
 
-from harness import print_table, run, tool
+from harness import print_table, read_lines, run, tool
 
 # CTranslate2's matrix libraries: oneDNN, and MKL with packed weights.
 BACK_ENDS = [{"CT2_USE_MKL": "0"}, {"CT2_USE_MKL": "1", "CT2_USE_EXPERIMENTAL_PACKED_GEMM": "1"}]
@@ -33,11 +32,6 @@ DEFAULTS = {
     },
     "cuda": {"peer": "transformers", "warm_up": 1000, "flags": ["precision=bf16", "precision=fp32"]},
 }
-
-
-def read_lines(path: Path) -> list[bytes]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
-        return list(lines)
 
 
 def time_tandem(

@@ -65,6 +65,15 @@ def convert(model: Path, to: str) -> None:
     spec.save(to)
 
 
+def read_pieces(path: Path) -> list[list[str]]:
+    return [line.split(" ") for line in path.read_text("utf-8").split("\n")[:-1]]
+
+
+def settings(threads: int) -> list[tuple[int, int, int]]:
+    """Return the batches at a time, the threads of each, and the lines in each that are worth trying."""
+    return [(threads, 1, 32), (threads, 1, 96), (1, threads, 64)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
@@ -74,22 +83,23 @@ def main() -> None:
     parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--device", choices=["cpu"], default="cpu")
     args = parser.parse_args()
-    lines = [line.split(" ") for line in args.source.read_text("utf-8").split("\n")[:-1]]
+    lines = read_pieces(args.source)
+    search = {"beam_size": BEAM, "max_decoding_length": 3 * max(map(len, lines)) + 10}  # Tandem's limit
     bulk, single = [], []
     with tempfile.TemporaryDirectory() as folder:
         convert(args.model, folder)
-        for inter, intra, batch in [(args.threads, 1, 32), (args.threads, 1, 96), (1, args.threads, 64)]:
+        for inter, intra, batch in settings(args.threads):
             translator = ctranslate2.Translator(
                 folder, compute_type="int8", inter_threads=inter, intra_threads=intra
             )
-            translator.translate_batch(lines[:20], beam_size=BEAM, max_batch_size=5)  # warm up
+            translator.translate_batch(lines[:20], max_batch_size=5, **search)  # warm up
             start = time.perf_counter()
-            results = translator.translate_batch(lines, beam_size=BEAM, max_batch_size=batch)
+            results = translator.translate_batch(lines, max_batch_size=batch, **search)
             bulk.append(time.perf_counter() - start)
             if batch != 96:
                 start = time.perf_counter()
                 for line in lines[: args.single]:
-                    translator.translate_batch([line], beam_size=BEAM)
+                    translator.translate_batch([line], **search)
                 single.append(time.perf_counter() - start)
     args.output.write_text("".join(" ".join(r.hypotheses[0]) + "\n" for r in results), "utf-8")
     print(json.dumps({"bulk": min(bulk), "single": min(single)}))

@@ -37,7 +37,7 @@ func checkHardware(onDevice bool, prefix, kernels, precision string) error {
 }
 
 // lessSearchMemory is the remedy for a device that is too small to translate or score.
-const lessSearchMemory = `set decode.precision = "bf16", lower decode.beam, or use the device "cpu"`
+const lessSearchMemory = `set decode.precision = "bf16", or use the device "cpu"`
 
 // catch, when deferred, turns the fault of a device into the function's error. If the device was
 // full, it adds the remedy, in place of any that it has.

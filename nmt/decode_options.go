@@ -42,6 +42,8 @@ func (o DecodeOptions) check(onDevice bool) error {
 		return &network.SettingError{Key: "decode.beam", Reason: fmt.Sprint("must be 1 to ", MaxBeam)}
 	case !(o.MaxLengthRatio >= 0 && o.MaxLengthRatio <= 20):
 		return &network.SettingError{Key: "decode.max_length_ratio", Reason: "must be 0 to 20"}
+	case o.Shortlist && onDevice:
+		return &network.SettingError{Key: "decode.shortlist", Reason: "would slow a GPU down, since each sentence needs a product of its own"}
 	case o.Sample == 0 && o.Temperature != 1:
 		return &network.SettingError{Key: "decode.temperature", Reason: "has no effect without sample"}
 	case o.Sample > 0 && !(o.Temperature > 0):

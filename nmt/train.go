@@ -148,7 +148,7 @@ func (t *trainer) random(stream uint64, index int) *rand.Rand {
 // build makes the network and its first weights.
 func (t *trainer) build() (err error) {
 	o := t.Options
-	t.model = &Model{Vocabularies: t.Vocabularies, SourceLanguage: t.SourceLanguage}
+	t.model = &Model{Vocabularies: t.Vocabularies, SourceLanguage: t.SourceLanguage, device: t.Device}
 	if t.network, err = network.New(o.Architecture, t.Vocabularies.Source.Size(), t.Vocabularies.Target.Size()); err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/tandem-mt/tandem/nmt/network"
 )
 
-// deviceWorkers search at once on a device, so that one sorts its hypotheses while the device advances the other's.
-const deviceWorkers = 2
+// deviceWorkers search at once on a device, so that some rank their hypotheses while the device advances another's.
+const deviceWorkers = 3
 
 // Hypothesis is a translation of a line.
 type Hypothesis struct {
@@ -108,9 +108,13 @@ func (t *Translator) batchParts(parts []*part, beam int) (batches [][]*part) {
 	// few, whose states then stay in cache.
 	grain := t.backends[0].Grain()
 	batchRows := cmp.Or(grain.Hypotheses, min(240, max(60, t.members[0].Size()>>17)))
+	held := beam
+	if t.model.device != nil { // its batches are so large that the encoder's memory counts: as much as five hypotheses
+		held = max(beam, 5)
+	}
 	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(len(b.source), len(a.source)) })
 	for len(parts) > 0 {
-		n := min(len(parts), max(1, min(batchRows, grain.Pieces/len(parts[0].source))/beam))
+		n := min(len(parts), max(1, min(batchRows/beam, grain.Pieces/len(parts[0].source)/held)))
 		batches, parts = append(batches, parts[:n]), parts[n:]
 	}
 	return batches

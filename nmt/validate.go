@@ -17,6 +17,26 @@ type devSet struct {
 	sources    []string
 	bleu       *eval.BLEU
 	references []*eval.BLEUCounter
+
+	// These run on the averaged weights, and keep their graphs and buffers from one validation to the next.
+	average    *network.Bound
+	scorer     *network.Scorer
+	translator *Translator
+}
+
+// prepareValidation readies the dev set's models for the weights as they are now.
+func (t *trainer) prepareValidation() (err error) {
+	if t.dev.average != nil {
+		t.dev.average.Refresh(t.backend)
+		return nil
+	}
+	greedy := DefaultDecodeOptions()
+	greedy.Beam, greedy.Split = 1, "long"
+	t.dev.average = t.network.Constant(t.backend, t.optimiser.Average, max(t.Options.MaxLength+1, t.model.positions(greedy)))
+	members := []*network.Bound{t.dev.average}
+	t.dev.translator = t.model.translator(greedy, members, []kernel.Backend{t.backend})
+	t.dev.scorer, err = network.NewScorer(t.backend, members)
+	return err
 }
 
 func (t *Training) readDevSet(ctx context.Context) (*devSet, error) {
@@ -41,16 +61,16 @@ func (t *trainer) validate(ctx context.Context) (err error) {
 	p := point{Epoch: s.Epoch + 1, Updates: s.Updates, TrainLoss: s.NLL / float64(s.Tokens)}
 	attrs := []any{"epoch", p.Epoch, "update", p.Updates, "train_loss", fmt.Sprintf("%.3f", p.TrainLoss)}
 	if t.dev != nil {
-		greedy := DefaultDecodeOptions()
-		greedy.Beam, greedy.Split = 1, "long"
-		w := []*network.Bound{t.network.Constant(t.backend, t.optimiser.Average, max(t.Options.MaxLength+1, t.model.positions(greedy)))}
-		if p.DevLoss, err = t.devLoss(w); err != nil {
+		if err := t.prepareValidation(); err != nil {
+			return err
+		}
+		if p.DevLoss, err = t.devLoss(); err != nil {
 			return err
 		}
 		if !finite(p.DevLoss) {
 			return t.diverged()
 		}
-		if p.DevBLEU, err = t.devBLEU(ctx, w, greedy); err != nil {
+		if p.DevBLEU, err = t.devBLEU(ctx); err != nil {
 			return err
 		}
 		attrs = append(attrs, "dev_loss", fmt.Sprintf("%.3f", p.DevLoss), "dev_bleu", fmt.Sprintf("%.2f", p.DevBLEU))
@@ -75,18 +95,14 @@ func (t *trainer) keepers() []int {
 }
 
 // devLoss returns the mean negative log-probability of a piece.
-func (t *trainer) devLoss(w []*network.Bound) (float64, error) {
-	scorer, err := network.NewScorer(t.backend, w)
-	if err != nil {
-		return 0, err
-	}
+func (t *trainer) devLoss() (float64, error) {
 	total := 0.0
 	for _, pairs := range divide(t.dev.pairs, scoringTokens(t.backend), 0) {
 		batch, err := t.dev.load(pairs)
 		if err != nil {
 			return 0, err
 		}
-		logProbs, err := scorer.Score(batch)
+		logProbs, err := t.dev.scorer.Score(batch)
 		if err != nil {
 			return 0, err
 		}
@@ -95,8 +111,8 @@ func (t *trainer) devLoss(w []*network.Bound) (float64, error) {
 	return total / float64(targetRows(t.dev.pairs)), nil
 }
 
-func (t *trainer) devBLEU(ctx context.Context, w []*network.Bound, greedy DecodeOptions) (float64, error) {
-	lists, err := t.model.translator(greedy, w, []kernel.Backend{t.backend}).Translate(ctx, t.dev.sources, 1)
+func (t *trainer) devBLEU(ctx context.Context) (float64, error) {
+	lists, err := t.dev.translator.Translate(ctx, t.dev.sources, 1)
 	if err != nil {
 		return 0, err
 	}

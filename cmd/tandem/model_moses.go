@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-mt/tandem/core/corpus"
 	"github.com/tandem-mt/tandem/core/manifest"
+	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/smt"
 )
 
@@ -72,7 +73,7 @@ Moses, and of translate --tokenized.`,
 		defer model.Close()
 		defer lines.Close()
 		w := bufio.NewWriter(cmd.OutOrStdout())
-		for batch, err := range lines.Batches(translateBatch) {
+		for batch, err := range lines.Batches(protocol.UsualBatch) {
 			for _, line := range batch {
 				fmt.Fprintln(w, model.Tokenized(line))
 			}

@@ -17,9 +17,7 @@ import (
 )
 
 const (
-	// translateBatch is large enough for an engine to sort a batch by length and keep its threads busy.
-	translateBatch = 1024
-	maxNBest       = 100_000
+	maxNBest = 100_000
 	// maxBatchHypotheses shrinks batches when n-best lists are long, to bound their memory.
 	maxBatchHypotheses = 200_000
 )
@@ -85,7 +83,7 @@ With --nbest, print each line's best translations in Moses's format:
 func translateStream(ctx context.Context, translator protocol.Translator, in io.Reader, out io.Writer, nbest int) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	batches := readAhead(ctx, in, min(translateBatch, maxBatchHypotheses/max(1, nbest)))
+	batches := readAhead(ctx, in, min(protocol.BatchLines(translator), maxBatchHypotheses/max(1, nbest)))
 	w := bufio.NewWriter(out)
 	for number := 0; ; {
 		var batch lineBatch

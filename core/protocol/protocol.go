@@ -238,6 +238,17 @@ type Translator interface {
 	Close() error
 }
 
+// UsualBatch is enough lines for an engine to sort them by length and keep its threads busy.
+const UsualBatch = 1024
+
+// BatchLines returns how many lines a translator should get at once: what its own method of that name says, if it has one.
+func BatchLines(translator any) int {
+	if t, ok := translator.(interface{ BatchLines() int }); ok {
+		return t.BatchLines()
+	}
+	return UsualBatch
+}
+
 // Hypothesis is one translation of a line.
 type Hypothesis struct {
 	Text     string  // raw text, with no line break

@@ -146,8 +146,8 @@ func (d *Device) fault(err error) kernel.Fault {
 
 // New implements kernel.Device.
 func (d *Device) New(precision string) (kernel.Backend, error) {
-	// A piece of a search takes about 40 KiB of cache in a large model, so two searches fill a sixth of the memory.
-	grain := kernel.Grain{Rows: 256, Logits: int(min(1<<29, d.memory>>6)), Hypotheses: 4096, Pieces: int(min(1<<17, max(1<<13, d.memory>>19)))}
+	// In fp32, a piece of a search with the preset base takes about 80 KiB, so three searches fill a quarter of the memory.
+	grain := kernel.Grain{Rows: 256, Logits: int(min(1<<29, d.memory>>6)), Hypotheses: 4096, Pieces: int(min(1<<17, max(1<<13, d.memory>>20)))}
 	switch precision {
 	case "auto", "bf16":
 		grain.Operand = kernel.BFloat16

@@ -68,11 +68,11 @@ func (p *pool) lend(owner *buffer, c class, stream cu.Stream) (err error) {
 }
 
 func (p *pool) take(c class) (b block, err error) {
-	p.fresh += c.size
 	if free := p.free[c]; len(free) > 0 {
 		p.free[c] = free[:len(free)-1]
 		return free[len(free)-1], nil
 	}
+	p.fresh += c.size
 	if b.class = c; c.pinned {
 		b.host, err = allocPinned(c.size)
 		b.at = cu.DevicePtr(uintptr(unsafe.Pointer(unsafe.SliceData(b.host))))

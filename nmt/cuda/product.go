@@ -32,14 +32,44 @@ func (b *Backend) Product(p kernel.Product) {
 		k += spare
 	}
 	x, y, c := b.in(left), b.in(right), b.out(p.C)
-	b.commands = append(b.commands, command{gemm: C.Gemm{
+	b.multiply(C.Gemm{
 		a: x.at, b: y.at, c: c.at, m: C.int(m), n: C.int(n), k: C.int(k), lda: x.stride, ldb: y.stride, ldc: c.stride,
 		transA: C.char(flag(p.TransA)), transB: C.char(flag(p.TransB)), narrowIn: C.char(x.narrow), narrowOut: C.char(c.narrow), accumulate: flag(p.Accumulate),
-	}})
+	})
 	if e := p.Epilogue; p.Bias.Present() || e.ReLU || e.Dropout.Rate > 0 || e.Residual.Present() {
 		b.epilogue = kernel.Product{C: p.C, Bias: shaped(p.Bias, 1, n), Epilogue: e}
 		shaped(e.Residual, p.C.Rows, n)
 	}
+}
+
+// multiply notes a product. cuBLAS's fast methods need the length of each operand's rows to be a multiple
+// of 8, so a long dimension that is not, such as an imported vocabulary, has its last few done apart.
+func (b *Backend) multiply(g C.Gemm) {
+	odd := func(n C.int) bool { return g.narrowIn != 0 && n > 1024 && n%8 != 0 }
+	// skip is the distance to the n-th row or column of an operand.
+	skip := func(narrow C.char, n, stride C.int, rows bool) C.Address {
+		if !rows {
+			stride = 1
+		}
+		return C.Address(n) * C.Address(stride) * 4 >> narrow
+	}
+	rest := g
+	switch {
+	case odd(g.n):
+		g.n, rest.n = g.n&^7, g.n&7
+		rest.b, rest.c = g.b+skip(g.narrowIn, g.n, g.ldb, g.transB != 0), g.c+skip(g.narrowOut, g.n, g.ldc, false)
+	case odd(g.m) && g.transA != 0:
+		g.m, rest.m = g.m&^7, g.m&7
+		rest.a, rest.c = g.a+skip(g.narrowIn, g.m, g.lda, false), g.c+skip(g.narrowOut, g.m, g.ldc, true)
+	case odd(g.k) && g.transA == 0:
+		g.k, rest.k, rest.accumulate = g.k&^7, g.k&7, 1
+		rest.a, rest.b = g.a+skip(g.narrowIn, g.k, g.lda, false), g.b+skip(g.narrowIn, g.k, g.ldb, g.transB == 0)
+	default:
+		b.commands = append(b.commands, command{gemm: g})
+		return
+	}
+	b.multiply(g)
+	b.multiply(rest)
 }
 
 // operand returns m in the precision of products.

@@ -81,7 +81,7 @@ func TestProduct(t *testing.T) {
 
 func testProduct(t *testing.T, precision string, tolerance float64) {
 	eachIn(t, precision, func(r rig) {
-		for _, shape := range [][3]int{{1, 1, 1}, {7, 65, 3}, {3, 530, 271}, {251, 3, 261}, {7, 17, 1031}} {
+		for _, shape := range [][3]int{{1, 1, 1}, {7, 65, 3}, {3, 530, 271}, {251, 3, 261}, {7, 17, 1031}, {3, 1029, 24}, {1027, 2, 24}} {
 			for variant := range 8 {
 				m, n, k := shape[0], shape[1], shape[2]
 				p := kernel.Product{C: r.matrix(m, n), A: r.matrix(m, k), B: r.matrix(k, n), TransA: variant&1 > 0, TransB: variant&2 > 0}

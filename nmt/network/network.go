@@ -113,6 +113,13 @@ func (n *Network) Constant(backend kernel.Backend, weights kernel.Matrix, length
 	return b
 }
 
+// Refresh tells a constant network that is not in use that its weights have changed after all.
+func (b *Bound) Refresh(backend kernel.Backend) {
+	for _, m := range b.values {
+		backend.Refresh(m)
+	}
+}
+
 // Dropout is the regularisation of training.
 type Dropout struct {
 	Units float32 // of embeddings and of the layers' outputs

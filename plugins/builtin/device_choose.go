@@ -69,6 +69,8 @@ func cpuSetting(options protocol.Values, prefix string) (key, reason string) {
 		key = prefix + "kernels"
 	} else if options[prefix+"precision"] == "int8" {
 		key = prefix + "precision"
+	} else if prefix == protocol.DecodePrefix && options[prefix+"shortlist"] == true {
+		key = prefix + "shortlist"
 	} else {
 		return "", ""
 	}
@@ -160,6 +162,11 @@ type gpuTranslator struct {
 	protocol.Translator
 	process *launcher.Process
 }
+
+// gpuBatch is enough lines to make several full batches of similar lengths for each worker on a GPU.
+const gpuBatch = 16 * protocol.UsualBatch
+
+func (gpuTranslator) BatchLines() int { return gpuBatch }
 
 func (t gpuTranslator) Close() error {
 	defer t.process.Close()

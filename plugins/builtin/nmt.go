@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tandem-mt/tandem/core/protocol"
 	"github.com/tandem-mt/tandem/core/subword"
 	"github.com/tandem-mt/tandem/nmt"
 	"github.com/tandem-mt/tandem/nmt/kernel"
@@ -178,14 +179,20 @@ func (e nmtEngine) Open(_ context.Context, m sdk.Model) (sdk.Translator, error) 
 	}
 	e.Decode.CopyGuard = e.Decode.CopyGuard && m.Languages.Source != m.Languages.Target // a paraphrase may keep any word
 	translator, err := model.NewTranslator(e.Decode, m.Threads)
-	return nmtTranslator{translator, m.NBest, m.Log}, blameSetting(err)
+	batch := protocol.UsualBatch
+	if e.Search.Device == cudaDevice {
+		batch = gpuBatch
+	}
+	return nmtTranslator{translator, m.NBest, batch, m.Log}, blameSetting(err)
 }
 
 type nmtTranslator struct {
-	translator *nmt.Translator
-	nbest      int
-	log        *slog.Logger
+	translator   *nmt.Translator
+	nbest, batch int
+	log          *slog.Logger
 }
+
+func (t nmtTranslator) BatchLines() int { return t.batch }
 
 func (t nmtTranslator) Translate(ctx context.Context, lines []string) ([][]sdk.Hypothesis, error) {
 	lists, err := t.translator.Translate(ctx, lines, t.nbest)

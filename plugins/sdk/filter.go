@@ -118,10 +118,10 @@ func (v Verdict) appendRow(row []byte) []byte {
 // Pairs yields a corpus among a job's inputs, in batches.
 func Pairs(corpus Input) iter.Seq2[[]Pair, error] {
 	return func(yield func([]Pair, error) bool) {
-		nextTargets, stop := iter.Pull2(batches(corpus.Target))
+		nextTargets, stop := iter.Pull2(batches(corpus.Target, protocol.UsualBatch))
 		defer stop()
 		uneven := fmt.Errorf("%s and %s differ in their numbers of lines", corpus.Source, corpus.Target)
-		for sources, sourceErr := range batches(corpus.Source) {
+		for sources, sourceErr := range batches(corpus.Source, protocol.UsualBatch) {
 			targets, targetErr, _ := nextTargets()
 			err := errors.Join(sourceErr, targetErr)
 			if err == nil && len(sources) != len(targets) {

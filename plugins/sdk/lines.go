@@ -8,15 +8,14 @@ import (
 	"iter"
 	"math"
 	"os"
-)
 
-// batchLines is large enough for an engine to sort a batch by length and keep its threads busy.
-const batchLines = 1024
+	"github.com/tandem-mt/tandem/core/protocol"
+)
 
 const blockSize = 1 << 16
 
 // batches yields the lines of a file from the host, which is plain text.
-func batches(path string) iter.Seq2[[]string, error] {
+func batches(path string, size int) iter.Seq2[[]string, error] {
 	return func(yield func([]string, error) bool) {
 		file, err := os.Open(path)
 		if err != nil {
@@ -29,7 +28,7 @@ func batches(path string) iter.Seq2[[]string, error] {
 		var text []byte // a batch's lines share one string
 		var ends []int
 		for more := true; more; text, ends = text[:0], ends[:0] {
-			for more && len(ends) < batchLines {
+			for more && len(ends) < size {
 				if more = scanner.Scan(); more {
 					text = append(text, scanner.Bytes()...)
 					ends = append(ends, len(text))
@@ -49,7 +48,7 @@ func batches(path string) iter.Seq2[[]string, error] {
 // ReadLines returns the lines of a text file among a job's inputs.
 func ReadLines(path string) ([]string, error) {
 	lines := []string{}
-	for batch, err := range batches(path) {
+	for batch, err := range batches(path, protocol.UsualBatch) {
 		if err != nil {
 			return nil, err
 		}

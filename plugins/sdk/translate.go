@@ -95,6 +95,8 @@ func tidy(list []Hypothesis) error {
 	return nil
 }
 
+func (t checkedTranslator) BatchLines() int { return protocol.BatchLines(t.translator) }
+
 func (t checkedTranslator) Close() error {
 	if closer, ok := t.translator.(io.Closer); ok {
 		return closer.Close()
@@ -124,7 +126,7 @@ func decode(ctx context.Context, engine Engine, job *Job) (err error) {
 
 	output := bufio.NewWriter(file)
 	var done int64
-	for batch, err := range batches(source) {
+	for batch, err := range batches(source, protocol.BatchLines(translator)) {
 		if err != nil {
 			return err
 		}

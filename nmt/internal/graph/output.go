@@ -40,13 +40,14 @@ func (g *Graph) Shortlist(e Ensemble, tokens []int32) *Shortlist {
 }
 
 // logits returns a borrowed matrix for rows [from, to), of the whole vocabulary if only is nil.
+// Its rows are aligned for vector loads, whatever their length.
 func (g *Graph) logits(t kernel.Type, e Ensemble, only *Shortlist, from, to int) (sum kernel.Matrix) {
 	for i, o := range e {
 		table, bias := o.Table.Value, o.Bias.Value
 		if only != nil {
 			table, bias = only.tables[i], only.biases[i]
 		}
-		logits := g.borrow(t, to-from, o.Table.Value.Rows).ColSlice(0, table.Rows)
+		logits := g.borrow(t, to-from, (o.Table.Value.Rows+7)&^7).ColSlice(0, table.Rows)
 		g.backend.Product(kernel.Product{C: logits, A: o.Hidden.Value.RowSlice(from, to), B: table, TransB: true, Bias: bias})
 		if o.Share != 0 {
 			g.backend.Scale(logits, o.Share)

@@ -121,7 +121,7 @@ func ReadWeights(path string) ([]float32, error) {
 
 func (d *dataset) close() error { return d.file.Close() }
 
-// shuffled returns the pairs in a random order. Packed batches gain nothing from sorting by length.
+// shuffled returns the pairs in a random order.
 func (d *dataset) shuffled(random *rand.Rand) []record {
 	pairs := slices.Clone(d.pairs)
 	random.Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })

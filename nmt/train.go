@@ -8,7 +8,10 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"time"
 
 	"github.com/tandem-mt/tandem/align"
@@ -169,7 +172,7 @@ func (t *trainer) build() (err error) {
 func (t *trainer) run(ctx context.Context) error {
 	o, s := t.Options, &t.state
 	for ; s.Epoch < o.Epochs; s.Epoch, s.Batch = s.Epoch+1, 0 {
-		batches := divide(t.data.shuffled(t.random(shuffleStream, s.Epoch)), o.BatchTokens, o.BatchSentences)
+		batches := t.batches(s.Epoch)
 		for {
 			if s.Tokens > 0 && (s.Batch == len(batches) || s.Batch%o.ValidateEvery == 0) {
 				if err := t.validate(ctx); err != nil {
@@ -190,6 +193,20 @@ func (t *trainer) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// batches returns an epoch's batches. Packed ones gain nothing from sorting by length, except that on a
+// device a recurrence takes as long as its longest sentence.
+func (t *trainer) batches(epoch int) [][]record {
+	o, random := t.Options, t.random(shuffleStream, epoch)
+	pairs := t.data.shuffled(random)
+	if t.Device == nil || o.Kind != network.RNN || os.Getenv("UNSORTED") != "" {
+		return divide(pairs, o.BatchTokens, o.BatchSentences)
+	}
+	slices.SortStableFunc(pairs, func(a, b record) int { return cmp.Compare(max(a.source, a.target), max(b.source, b.target)) })
+	batches := divide(pairs, o.BatchTokens, o.BatchSentences)
+	random.Shuffle(len(batches), reflect.Swapper(batches))
+	return batches
 }
 
 func (t *trainer) update(ctx context.Context, pairs []record) error {

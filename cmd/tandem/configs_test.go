@@ -42,7 +42,7 @@ func TestShippedConfigsPlan(t *testing.T) {
 		}
 	}
 	// The neural trainings of each, once the steps that are alike have been merged.
-	trainings := map[string]int{"demo": 2, "multi30k": 1, "copying": 3, "noise": 95, "adaptation": 31, "low-resource": 19, "hybrid": 3}
+	trainings := map[string]int{"demo": 2, "multi30k": 1, "copying": 3, "noise": 95, "adaptation": 31, "low-resource": 19, "hybrid": 3, "swahili": 4}
 	names, _ := fs.Glob(configs.Files, "*.toml")
 	for _, name := range names {
 		study := strings.TrimSuffix(name, ".toml")

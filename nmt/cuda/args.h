@@ -29,15 +29,20 @@ typedef struct { Address seed; unsigned stream, threshold; float scale; } Drop;
 // Sums is the scratch of a sum over rows: a partial sum for each block, and a count of the finished blocks for each SUM_COLS.
 typedef struct { Address partials, tickets; } Sums;
 
-// Gemm is a product for cuBLAS: c [m x n] = a b, or c += a b. It is all zeros in the command of a kernel, and has no padding.
-typedef struct { Address a, b, c; int m, n, k, lda, ldb, ldc; char transA, transB, narrowIn, narrowOut; int accumulate; } Gemm;
+// Gemm is a product for cuBLAS: c [m x n] = a b, or c += a b. A bias or a residual, of c's type, is added on the way,
+// and only then may relu be set. It is all zeros in the command of a kernel, and has no padding.
+typedef struct {
+  Address a, b, c, bias, residual;
+  int m, n, k, lda, ldb, ldc, ldResidual, accumulate, relu;
+  char transA, transB, narrowIn, narrowOut;
+} Gemm;
 
 // Piece is a part of an upload.
 typedef struct { Address to, from; int words; } Piece;
 
 typedef struct { Address pieces; int count; } UploadArgs;
-typedef struct { Grad dst; Mat src, gather, scatter; } CopyArgs;
-typedef struct { Mat first, second; } ZeroArgs;
+// A launch has one of these for each blockIdx.y. Without src it writes zeros.
+typedef struct { Grad dst; Mat src, gather, scatter; int rows, cols; } CopyArgs;
 typedef struct { Mat m; float factor; } ScaleArgs;
 
 typedef struct { Mat c, bias, residual; Drop drop; int relu; } EpilogueArgs;

@@ -20,6 +20,7 @@ type Backend struct {
 	grain  kernel.Grain
 
 	list
+	order
 	held   []*buffer // that the list uses
 	ticket *ticket   // of the list, if something waits for it
 
@@ -29,8 +30,9 @@ type Backend struct {
 
 	outboxes          []*buffer        // pinned, and not in use
 	operands          [2]kernel.Matrix // of a product, converted to its precision
-	scratch           kernel.Matrix    // lasts for one call
-	partials, tickets kernel.Matrix    // see C.Sums
+	scratch           [4]kernel.Matrix // taken in turn, since the second branch may still read the last
+	turn              int
+	partials, tickets [2]kernel.Matrix // of each branch; see C.Sums
 }
 
 // ticket tells when a list has run.
@@ -63,6 +65,7 @@ func (b *Backend) Flush() {
 		return err
 	})
 	clear(b.held)
+	b.order, b.turn = order{b.next[:0], b.last[:0], b.aside[:0]}, 0
 	b.list, b.held, b.ticket = list{b.commands[:0], b.arguments[:0], b.payload[:0]}, b.held[:0], nil
 }
 
@@ -102,14 +105,20 @@ func (b *Backend) overRows(rows C.int, threads int) grid {
 
 func (b *Backend) overVecs(m C.Mat) grid { return b.overRows(m.rows, ceilDiv(int(m.cols), C.LANES)) }
 
-// launch notes a kernel.
-func launch[Args any](b *Backend, name string, g grid, args Args) {
+// launch notes a kernel, whose operands have been described since the last command.
+func launch[Args any](b *Backend, name string, g grid, args Args) { launchOn(b, onMain, name, g, args) }
+
+func launchOn[Args any](b *Backend, on branch, name string, g grid, args Args) {
 	function, ok := b.device.numbers[name]
 	if !ok {
 		panic("cuda: there is no kernel " + name)
 	}
-	b.commands = append(b.commands, command{function: function, x: int32(g.x), y: int32(g.y), threads: int32(g.threads), place: uint64(len(b.arguments))})
-	b.arguments = appendAligned(b.arguments, bytesOf(unsafe.Slice(&args, 1)))
+	b.note(on, command{function: function, x: int32(g.x), y: int32(g.y), threads: int32(g.threads), place: uint64(len(b.arguments))})
+	b.arguments = appendArguments(b.arguments, args)
+}
+
+func appendArguments[Args any](to []byte, args Args) []byte {
+	return appendAligned(to, bytesOf(unsafe.Slice(&args, 1)))
 }
 
 func appendAligned(to, data []byte) []byte {
@@ -117,7 +126,9 @@ func appendAligned(to, data []byte) []byte {
 }
 
 // in describes a matrix that a kernel reads. One that is left out stays so.
-func (b *Backend) in(m kernel.Matrix) C.Mat {
+func (b *Backend) in(m kernel.Matrix) C.Mat { return b.describe(m, false) }
+
+func (b *Backend) describe(m kernel.Matrix, writes bool) C.Mat {
 	if !m.Present() {
 		return C.Mat{}
 	}
@@ -128,6 +139,13 @@ func (b *Backend) in(m kernel.Matrix) C.Mat {
 	b.held = append(b.held, memory)
 	size := sizeOf(m.Type)
 	at := C.Address(memory.at) + C.Address(m.Offset*size)
+	rows, stride, width := m.Rows, uint64(max(1, m.Stride*size)), uint64(m.Cols*size)
+	if writes { // what a product reads there changes none of the rows that count
+		rows += m.Room
+	}
+	if rows > 0 {
+		b.next = append(b.next, access{uint64(at), uint64(at) + uint64(rows-1)*stride + width, stride, width, writes, 0})
+	}
 	return C.Mat{
 		at: at, rows: C.int(m.Rows), cols: C.int(m.Cols), stride: C.int(m.Stride),
 		narrow: C.short(flag(size == 2)), aligned: C.short(flag(at%16 == 0 && (m.Rows == 1 || m.Stride*size%16 == 0))),
@@ -139,7 +157,7 @@ func (b *Backend) out(m kernel.Matrix) C.Mat {
 	if m.Present() {
 		m.Buffer.(*buffer).mirrored = false
 	}
-	return b.in(m)
+	return b.describe(m, true)
 }
 
 func (b *Backend) gradient(g kernel.Gradient, like kernel.Matrix) C.Grad {
@@ -170,17 +188,17 @@ func flag(set bool) C.int {
 
 // temporary returns scratch memory [rows x cols].
 func (b *Backend) temporary(rows, cols int) kernel.Matrix {
-	b.scratch.Resize(b, kernel.Float32, rows, cols)
-	return b.scratch
+	b.turn = (b.turn + 1) % len(b.scratch)
+	b.scratch[b.turn].Resize(b, kernel.Float32, rows, cols)
+	return b.scratch[b.turn]
 }
 
 // overColumns returns the grid and the scratch for two sums over m's rows.
-func (b *Backend) overColumns(m kernel.Matrix) (grid, C.Sums) {
+func (b *Backend) overColumns(on branch, m kernel.Matrix) (grid, C.Sums) {
 	const strip, mostStrips = C.THREADS * C.LANES / C.SUM_COLS, 64
 	across := ceilDiv(m.Cols, C.SUM_COLS)
 	g := grid{across, max(1, min(mostStrips, maxBlocks/across, ceilDiv(b.grain.Bucket(m.Rows), strip))), C.THREADS}
-	b.atLeast(&b.tickets, across)
-	return g, C.Sums{partials: b.out(b.atLeast(&b.partials, 2*g.x*g.y*C.SUM_COLS)).at, tickets: b.out(b.tickets).at}
+	return g, C.Sums{partials: b.out(b.atLeast(&b.partials[on], 2*g.x*g.y*C.SUM_COLS)).at, tickets: b.out(b.atLeast(&b.tickets[on], across)).at}
 }
 
 // atLeast returns the first n elements of *row, which it replaces by zeros if that is shorter.

@@ -25,8 +25,9 @@ type Device struct {
 	name    string
 	memory  int64
 	context cu.CUContext
-	stream  cu.Stream
+	streams [2]cu.Stream // of each branch; the second is used only to capture graphs
 	blas    *blas
+	fuses   bool
 
 	functions []cu.Function
 	numbers   map[string]int32 // of the functions, by name
@@ -63,7 +64,7 @@ func Open() (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Device{name: name, numbers: map[string]int32{}}
+	d := &Device{name: name, fuses: true, numbers: map[string]int32{}}
 	if err := d.start(gpu); err != nil {
 		return nil, d.fault(err)
 	}
@@ -77,8 +78,10 @@ func (d *Device) start(gpu cu.Device) (err error) {
 	if d.context, err = gpu.RetainPrimaryCtx(); err != nil {
 		return err
 	}
-	if err := d.call(func() (err error) { d.stream, err = cu.MakeStream(cu.NonBlocking); return err }); err != nil {
-		return err
+	for on := range d.streams {
+		if err := d.call(func() (err error) { d.streams[on], err = cu.MakeStream(cu.NonBlocking); return err }); err != nil {
+			return err
+		}
 	}
 	var both errgroup.Group // each takes a good part of a second
 	both.Go(func() error { return d.call(d.loadKernels) })
@@ -86,7 +89,7 @@ func (d *Device) start(gpu cu.Device) (err error) {
 		if d.blas, err = loadBLAS(); err != nil {
 			return err
 		}
-		return d.call(func() error { return d.blas.start(d.stream) })
+		return d.call(func() error { return d.blas.start(d.streams) })
 	})
 	return both.Wait()
 }
@@ -147,7 +150,7 @@ func (d *Device) fault(err error) kernel.Fault {
 // New implements kernel.Device.
 func (d *Device) New(precision string) (kernel.Backend, error) {
 	// In fp32, a piece of a search with the preset base takes about 80 KiB, so three searches fill a quarter of the memory.
-	grain := kernel.Grain{Rows: 256, Logits: int(min(1<<29, d.memory>>6)), Hypotheses: 4096, Pieces: int(min(1<<17, max(1<<13, d.memory>>20)))}
+	grain := kernel.Grain{Rows: 256, Slack: 2, Logits: int(min(1<<29, d.memory>>6)), Hypotheses: 4096, Pieces: int(min(1<<17, max(1<<13, d.memory>>20)))}
 	switch precision {
 	case "auto", "bf16":
 		grain.Operand = kernel.BFloat16

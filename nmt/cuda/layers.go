@@ -41,7 +41,7 @@ func (b *Backend) Embed(e kernel.Embedding, y kernel.Matrix) {
 func (b *Backend) EmbedGrad(e kernel.Embedding, dy, dTable kernel.Matrix) {
 	b.begin()
 	args := b.embedding(e, b.out(dTable), b.in(shaped(dy, e.Tokens.Rows, dTable.Cols)))
-	launch(b, "embedGrad", b.overRows(args.y.rows, C.THREADS), args)
+	launchOn(b, aside, "embedGrad", b.overRows(args.y.rows, C.THREADS), args)
 }
 
 // LayerNorm implements kernel.Backend. It takes in the bias, the dropout and the residual of the product before it.
@@ -61,13 +61,15 @@ func (b *Backend) LayerNorm(n kernel.LayerNorm, y kernel.Matrix) {
 func (b *Backend) LayerNormGrad(n kernel.LayerNorm, dy kernel.Matrix, dx kernel.Gradient, dGain, dBias kernel.Matrix) {
 	b.begin()
 	rows, width := n.X.Rows, n.X.Cols
-	columns, sums := b.overColumns(n.X)
+	moments := b.temporary(rows, 2)
 	args := C.NormGradArgs{
-		x: b.in(n.X), gain: b.in(shaped(n.Gain, 1, width)), dy: b.in(shaped(dy, rows, width)), moments: b.out(b.temporary(rows, 2)),
-		dGain: b.out(shaped(dGain, 1, width)), dBias: b.out(shaped(dBias, 1, width)), dx: b.gradient(dx, n.X), epsilon: C.float(n.Epsilon), sums: sums,
+		x: b.in(n.X), gain: b.in(shaped(n.Gain, 1, width)), dy: b.in(shaped(dy, rows, width)), moments: b.out(moments), dx: b.gradient(dx, n.X), epsilon: C.float(n.Epsilon),
 	}
 	launch(b, "normInputGrad", b.overRows(args.x.rows, warpThreads), args)
-	launch(b, "normWeightGrad", columns, args)
+	columns, sums := b.overColumns(aside, n.X)
+	launchOn(b, aside, "normWeightGrad", columns, C.NormGradArgs{
+		x: b.in(n.X), dy: b.in(dy), moments: b.in(moments), dGain: b.out(shaped(dGain, 1, width)), dBias: b.out(shaped(dBias, 1, width)), sums: sums,
+	})
 }
 
 func (b *Backend) lstm(l kernel.LSTM) (C.LSTMArgs, grid) {

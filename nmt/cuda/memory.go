@@ -61,42 +61,43 @@ func (b *Backend) mirrorOf(m kernel.Matrix) kernel.Matrix {
 	return m
 }
 
-// copyRows copies or adds, with a list of the rows of src or of dst if one is present.
-func (b *Backend) copyRows(dst kernel.Gradient, src, gather, scatter kernel.Matrix) {
+// copyRows copies or adds, with a list of the rows of src or of dst if one is present. Without src it writes zeros.
+func (b *Backend) copyRows(on branch, dst kernel.Gradient, src, gather, scatter kernel.Matrix) {
 	b.begin()
 	args := C.CopyArgs{dst: C.Grad{m: b.out(dst.Matrix), accumulate: flag(dst.Accumulate)}, src: b.in(src), gather: b.in(gather), scatter: b.in(scatter)}
-	moved := args.src
-	if gather.Present() {
-		moved = args.dst.m
+	moved := args.dst.m
+	if scatter.Present() {
+		moved = args.src
 	}
-	launch(b, "copyRows", b.overVecs(moved), args)
+	args.rows, args.cols = moved.rows, moved.cols
+	b.noteCopy(on, args, b.overRows(max(1, moved.rows), ceilDiv(int(moved.cols), C.LANES)))
 }
 
 // Copy implements kernel.Backend.
 func (b *Backend) Copy(dst, src kernel.Matrix) {
-	b.copyRows(kernel.Gradient{Matrix: dst}, shaped(src, dst.Rows, dst.Cols), kernel.Matrix{}, kernel.Matrix{})
+	b.copyRows(onMain, kernel.Gradient{Matrix: dst}, shaped(src, dst.Rows, dst.Cols), kernel.Matrix{}, kernel.Matrix{})
 }
 
 // Add implements kernel.Backend.
 func (b *Backend) Add(dst, src kernel.Matrix) {
-	b.copyRows(kernel.Gradient{Matrix: dst, Accumulate: true}, shaped(src, dst.Rows, dst.Cols), kernel.Matrix{}, kernel.Matrix{})
+	b.copyRows(onMain, kernel.Gradient{Matrix: dst, Accumulate: true}, shaped(src, dst.Rows, dst.Cols), kernel.Matrix{}, kernel.Matrix{})
 }
 
 // Gather implements kernel.Backend.
 func (b *Backend) Gather(dst, src, rows kernel.Matrix) {
-	b.copyRows(kernel.Gradient{Matrix: shaped(dst, rows.Rows, src.Cols)}, src, rows, kernel.Matrix{})
+	b.copyRows(onMain, kernel.Gradient{Matrix: shaped(dst, rows.Rows, src.Cols)}, src, rows, kernel.Matrix{})
 }
 
 // Scatter implements kernel.Backend.
 func (b *Backend) Scatter(dst kernel.Gradient, src, rows kernel.Matrix) {
-	b.copyRows(dst, shaped(src, rows.Rows, dst.Cols), kernel.Matrix{}, rows)
+	b.copyRows(onMain, dst, shaped(src, rows.Rows, dst.Cols), kernel.Matrix{}, rows)
 }
 
 // Zero implements kernel.Backend.
-func (b *Backend) Zero(m kernel.Matrix) {
-	b.begin()
-	args := C.ZeroArgs{first: b.out(m)}
-	launch(b, "zeroRows", b.overVecs(args.first), args)
+func (b *Backend) Zero(m kernel.Matrix) { b.zero(onMain, m) }
+
+func (b *Backend) zero(on branch, m kernel.Matrix) {
+	b.copyRows(on, kernel.Gradient{Matrix: m}, kernel.Matrix{}, kernel.Matrix{}, kernel.Matrix{})
 }
 
 // Scale implements kernel.Backend.

@@ -118,10 +118,10 @@ func (p *pool) release(stream cu.Stream) error {
 func (d *Device) alloc(n int, c class) *buffer {
 	b := &buffer{length: n}
 	d.locked(func() error {
-		if err := d.pool.lend(b, c, d.stream); err != nil || c.pinned {
+		if err := d.pool.lend(b, c, d.streams[onMain]); err != nil || c.pinned {
 			return err
 		}
-		return cu.MemsetD8Async(b.at, 0, int64(c.size), d.stream)
+		return cu.MemsetD8Async(b.at, 0, int64(c.size), d.streams[onMain])
 	})
 	return b
 }

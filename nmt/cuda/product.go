@@ -22,29 +22,51 @@ func (b *Backend) Product(p kernel.Product) {
 	} else {
 		shaped(p.B, k, n)
 	}
-	left, right := b.operand(0, p.A), b.operand(1, p.B)
-	b.begin()
+	shaped(p.Bias, 1, n)
+	shaped(p.Epilogue.Residual, m, n)
+	left, right, on := b.operand(0, p.A), b.operand(1, p.B), onMain
 	if spare := b.grain.Bucket(m) - m; !p.TransA && min(left.Room, p.C.Room) >= spare {
 		m += spare // whatever these rows hold, they reach no others
 	} else if spare := b.grain.Bucket(k) - k; p.TransA && !p.TransB && min(left.Room, right.Room) >= spare {
-		args := C.ZeroArgs{first: b.in(left.RowSlice(k, k+spare)), second: b.in(right.RowSlice(k, k+spare))}
-		launch(b, "zeroRows", b.overRows(C.int(b.grain.Rows), ceilDiv(max(m, n), C.LANES)), args)
+		on = aside
+		b.zero(on, left.RowSlice(k, k+spare))
+		b.zero(on, right.RowSlice(k, k+spare))
 		k += spare
 	}
+	b.begin()
 	x, y, c := b.in(left), b.in(right), b.out(p.C)
-	b.multiply(C.Gemm{
+	g := C.Gemm{
 		a: x.at, b: y.at, c: c.at, m: C.int(m), n: C.int(n), k: C.int(k), lda: x.stride, ldb: y.stride, ldc: c.stride,
 		transA: C.char(flag(p.TransA)), transB: C.char(flag(p.TransB)), narrowIn: C.char(x.narrow), narrowOut: C.char(c.narrow), accumulate: flag(p.Accumulate),
-	})
-	if e := p.Epilogue; p.Bias.Present() || e.ReLU || e.Dropout.Rate > 0 || e.Residual.Present() {
-		b.epilogue = kernel.Product{C: p.C, Bias: shaped(p.Bias, 1, n), Epilogue: e}
-		shaped(e.Residual, p.C.Rows, n)
+	}
+	fused := x.narrow != 0 && x.aligned != 0 && y.aligned != 0 && c.aligned != 0 && b.fuse(&g, p)
+	b.note(on, split(nil, g)...)
+	if e := p.Epilogue; !fused && (p.Bias.Present() || e.ReLU || e.Dropout.Rate > 0 || e.Residual.Present()) {
+		b.epilogue = kernel.Product{C: p.C, Bias: p.Bias, Epilogue: e}
 	}
 }
 
-// multiply notes a product. cuBLAS's fast methods need the length of each operand's rows to be a multiple
+// fuse has cuBLAS complete a product in bf16, and reports whether it can. It takes a bias with or without
+// ReLU, or else a residual, if that has the type of the result.
+func (b *Backend) fuse(g *C.Gemm, p kernel.Product) bool {
+	e := p.Epilogue
+	switch {
+	case !b.device.fuses || e.Dropout.Rate > 0 || p.Accumulate || p.TransA || g.n%8 != 0 || g.k%8 != 0:
+	case p.Bias.Present() && !e.Residual.Present() && p.C.Type == kernel.BFloat16 && p.Bias.Buffer.(*buffer).mirrored:
+		if bias := b.in(b.mirrorOf(p.Bias)); bias.aligned != 0 {
+			g.bias, g.relu = bias.at, flag(e.ReLU)
+		}
+	case !p.Bias.Present() && e.Residual.Present() && e.Residual.Type == p.C.Type && e.Residual.Rows+e.Residual.Room >= int(g.m):
+		if residual := b.in(e.Residual); residual.aligned != 0 {
+			g.residual, g.ldResidual = residual.at, residual.stride
+		}
+	}
+	return g.bias != 0 || g.residual != 0
+}
+
+// split appends the commands of a product. cuBLAS's fast methods need the length of each operand's rows to be a multiple
 // of 8, so a long dimension that is not, such as an imported vocabulary, has its last few done apart.
-func (b *Backend) multiply(g C.Gemm) {
+func split(commands []command, g C.Gemm) []command {
 	odd := func(n C.int) bool { return g.narrowIn != 0 && n > 1024 && n%8 != 0 }
 	// skip is the distance to the n-th row or column of an operand.
 	skip := func(narrow C.char, n, stride C.int, rows bool) C.Address {
@@ -65,11 +87,9 @@ func (b *Backend) multiply(g C.Gemm) {
 		g.k, rest.k, rest.accumulate = g.k&^7, g.k&7, 1
 		rest.a, rest.b = g.a+skip(g.narrowIn, g.k, g.lda, false), g.b+skip(g.narrowIn, g.k, g.ldb, g.transB == 0)
 	default:
-		b.commands = append(b.commands, command{gemm: g})
-		return
+		return append(commands, command{gemm: g})
 	}
-	b.multiply(g)
-	b.multiply(rest)
+	return split(split(commands, g), rest)
 }
 
 // operand returns m in the precision of products.
@@ -99,14 +119,18 @@ func (b *Backend) pendingOn(m kernel.Matrix) bool { return b.epilogue.C == m }
 func (b *Backend) EpilogueGrad(e kernel.Epilogue, y, dy, dx, dBias kernel.Matrix) {
 	b.begin()
 	args := C.EpilogueGradArgs{
-		y: b.in(shaped(y, dy.Rows, dy.Cols)), dy: b.in(dy), dBias: b.out(shaped(dBias, 1, dy.Cols)), drop: b.dropout(e.Dropout), relu: flag(e.ReLU),
+		dy: b.in(dy), dBias: b.out(shaped(dBias, 1, dy.Cols)), drop: b.dropout(e.Dropout), relu: flag(e.ReLU),
+	}
+	on := aside
+	if e.ReLU {
+		args.y = b.in(shaped(y, dy.Rows, dy.Cols))
 	}
 	if e.ReLU || e.Dropout.Rate > 0 {
-		args.dx = b.out(shaped(dx, dy.Rows, dy.Cols))
+		args.dx, on = b.out(shaped(dx, dy.Rows, dy.Cols)), onMain
 	}
 	var g grid
-	g, args.sums = b.overColumns(dy)
-	launch(b, "epilogueGrad", g, args)
+	g, args.sums = b.overColumns(on, dy)
+	launchOn(b, on, "epilogueGrad", g, args)
 }
 
 // addRows adds the sum of m's rows to sum [1 x cols].

@@ -57,7 +57,7 @@ func (b *Backend) write(dst kernel.Matrix, data []byte) {
 		b.Copy(dst, through)
 	case len(data) > smallTransfer:
 		b.transfer(b.out, dst, func(at cu.DevicePtr) error {
-			return cu.MemcpyHtoDAsync(at, unsafe.Pointer(&data[0]), int64(len(data)), b.device.stream)
+			return cu.MemcpyHtoDAsync(at, unsafe.Pointer(&data[0]), int64(len(data)), b.device.streams[onMain])
 		})
 	default:
 		b.upload(dst, data)
@@ -72,7 +72,7 @@ func (b *Backend) transfer(use func(kernel.Matrix) C.Mat, m kernel.Matrix, start
 		if err := start(at); err != nil {
 			return err
 		}
-		return b.device.stream.Synchronize()
+		return b.device.streams[onMain].Synchronize()
 	})
 }
 
@@ -132,7 +132,7 @@ func (b *Backend) read(dst []byte, src kernel.Matrix) (wait func()) {
 		src = through
 	}
 	b.transfer(b.in, src, func(at cu.DevicePtr) error {
-		return cu.MemcpyDtoHAsync(unsafe.Pointer(&dst[0]), at, int64(len(dst)), b.device.stream)
+		return cu.MemcpyDtoHAsync(unsafe.Pointer(&dst[0]), at, int64(len(dst)), b.device.streams[onMain])
 	})
 	return func() {}
 }

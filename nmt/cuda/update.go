@@ -11,7 +11,7 @@ import "github.com/tandem-mt/tandem/nmt/kernel"
 func (b *Backend) overParameters(all kernel.Matrix) (grid, C.Mat) {
 	b.begin()
 	g := overThreads(ceilDiv(shaped(all, 1, all.Cols).Cols, C.LANES))
-	return g, b.out(b.atLeast(&b.partials, g.x))
+	return g, b.out(b.atLeast(&b.partials[onMain], g.x))
 }
 
 // Clip implements kernel.Backend.

@@ -8,6 +8,9 @@ type Grain struct {
 	Operand Type
 	// Rows is the smallest bucket, or 0 if every number of rows is as good as any other.
 	Rows int
+	// Slack is how many later gradients should have other buffers than one that has just been used,
+	// since kernels that read it may still be running beside theirs.
+	Slack int
 	// Logits is how many should exist at one time.
 	Logits int
 	// Hypotheses is how many a search should advance at once, or 0 if that depends on the model.

@@ -82,7 +82,7 @@ KERNEL(attention, AttentionArgs, THREADS) {
       weigh<false>(h, i, [&](int first, int n, const Weights& w) {
         for (int col = threadIdx.x; col < h.width; col += THREADS) {
           float sum = first ? get(y, i, col) : 0;
-          for (int j = 0; j < n; j++) sum += w.p[j] * get(v, first + j, col);
+          _Pragma("unroll 8") for (int j = 0; j < n; j++) sum += w.p[j] * get(v, first + j, col);
           put(y, i, col, sum);
         }
       });
@@ -100,7 +100,7 @@ KERNEL(attentionGrad, AttentionGradArgs, THREADS) {
       weigh<true>(h, i, [&](int first, int n, const Weights& w) {
         for (int col = threadIdx.x; col < h.width; col += THREADS) {
           float q = get(qs, i, col), sum = 0, dVector = 0;
-          for (int j = 0; j < n; j++) {
+          _Pragma("unroll 8") for (int j = 0; j < n; j++) {
             float k = get(ks, first + j, col);
             if (additive) {
               float hidden = squash(q + k);

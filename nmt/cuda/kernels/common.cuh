@@ -30,8 +30,10 @@ INLINE Mat view(Mat m, int row, int rows, int col, int cols) {
 
 INLINE int integer(const Mat& m, int row, int col = 0) { return *pointer<int>(address(m, row, col)); }
 
+// read has no branch, so that a loop's loads can all be under way at once.
 INLINE float read(Address at, bool narrow) {
-  return narrow ? __uint_as_float(unsigned(*pointer<unsigned short>(at)) << 16) : *pointer<float>(at);
+  unsigned word = *pointer<unsigned>(at & ~Address(3));
+  return __uint_as_float(!narrow ? word : at & 2 ? word & 0xffff0000 : word << 16);
 }
 
 INLINE void write(Address at, bool narrow, float x) {

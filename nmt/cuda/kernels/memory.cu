@@ -9,15 +9,12 @@ KERNEL(upload, UploadArgs, THREADS) {
 
 // Integers pass through unchanged, since nothing is computed unless it accumulates.
 KERNEL(copyRows, CopyArgs, THREADS) {
-  eachVec(a.gather.at ? a.gather.rows : a.src.rows, a.src.cols, [&](int row, int col) {
-    Vec x = load(a.src, a.gather.at ? integer(a.gather, row) : row, col);
-    deliver(a.dst.m, a.dst.accumulate, a.scatter.at ? integer(a.scatter, row) : row, col, x);
+  static_assert(sizeof(CopyArgs) % 16 == 0, "arguments are aligned so");
+  const CopyArgs& c = (&a)[blockIdx.y];
+  eachVec(c.rows, c.cols, [&](int row, int col) {
+    Vec x = c.src.at ? load(c.src, c.gather.at ? integer(c.gather, row) : row, col) : Vec{};
+    deliver(c.dst.m, c.dst.accumulate, c.scatter.at ? integer(c.scatter, row) : row, col, x);
   });
-}
-
-KERNEL(zeroRows, ZeroArgs, THREADS) {
-  eachVec(a.first.rows, a.first.cols, [&](int row, int col) { store(a.first, row, col, {}); });
-  eachVec(a.second.rows, a.second.cols, [&](int row, int col) { store(a.second, row, col, {}); });
 }
 
 INLINE void multiply(const Mat& m, float factor) {

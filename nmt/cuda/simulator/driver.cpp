@@ -24,6 +24,11 @@ std::mutex lock;
 std::deque<Work> queue;  // the one stream
 size_t finished, used;
 Graph* captured;
+// In a graph, work on the second stream runs as late as it may: when the first waits for it.
+std::deque<Work> delayed;
+size_t joined;
+bool forked;
+int streams;
 std::map<Address, size_t> blocks;
 std::string module;
 thread_local bool hasContext;
@@ -38,10 +43,18 @@ struct Call : std::lock_guard<std::mutex> {
   }
 };
 
-CUresult enqueue(Work work) {
-  captured ? captured->push_back(work) : queue.push_back(work);
+bool second(const void* stream) { return stream == &delayed; }
+
+CUresult enqueue(Work work, const void* stream = nullptr) {
+  if (second(stream) && !forked) fail("the second stream is no part of a capture");
+  second(stream) ? delayed.push_back(work) : captured ? captured->push_back(work) : queue.push_back(work);
   return CUDA_SUCCESS;
 }
+
+struct Event {
+  size_t count;  // of the work before it on its stream
+  bool onSecond;
+};
 
 CUresult runUpTo(size_t count) {
   for (; finished < count; finished++) queue.front()(), queue.pop_front();
@@ -104,6 +117,35 @@ struct Operand {
   Address address(size_t i, size_t j) const { return at + (transposed ? i * ld + j : j * ld + i) * (type ? 2 : 4); }
 };
 
+struct Layout { int type, rows, cols, ld; };
+struct Description {
+  int transA, epilogue;
+  Address bias;
+};
+
+// product takes the transpose of each operand, whose rows then lie together: out = scale b a + keep c.
+int product(const void* stream, int m, int n, int k, float scale, Operand a, Operand b, float keep, Operand c, Operand out, Description then) {
+  Call call(true);
+  constexpr int NOT_SUPPORTED = 15, RELU = 2, BIAS = 4;
+  if (a.type != b.type || c.type != out.type || (out.type && !a.type)) return NOT_SUPPORTED;
+  return enqueue([=] {
+    std::vector<float> left = b.rows(n, k), right = a.rows(k, m), before = c.rows(n, m), sums(m), bias(m);
+    if (then.epilogue & BIAS) bias = Operand{then.bias, out.type, m, true}.rows(1, m);
+    checked(out.address(n - 1, m - 1), 1);
+    for (size_t j = 0; j < size_t(n); j++) {
+      std::fill(sums.begin(), sums.end(), 0.0f);
+      for (size_t p = 0; p < size_t(k); p++) {
+        float factor = left[j * k + p];
+        for (int i = 0; i < m; i++) sums[i] += factor * right[p * m + i];
+      }
+      for (int i = 0; i < m; i++) {
+        float x = scale * sums[i] + (keep ? keep * before[j * m + i] : 0) + bias[i];
+        device::write(out.address(j, i), out.type, then.epilogue & RELU && x < 0 ? 0 : x);
+      }
+    }
+  }, stream);
+}
+
 }  // namespace
 
 #pragma GCC visibility push(default)
@@ -148,22 +190,30 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream) {
   return enqueue([=] { memcpy(to, checked(from, size), size); });
 }
 
-CUresult cuStreamCreate(CUstream* stream, unsigned) { return give(stream, &queue); }
+CUresult cuStreamCreate(CUstream* stream, unsigned) { return give(stream, streams++ % 2 ? &delayed : &queue); }
 CUresult cuStreamSynchronize(CUstream) {
   Call call;
   return runUpTo(finished + queue.size());
 }
-CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, new size_t()); }
-CUresult cuEventRecord(CUevent event, CUstream) {
-  Call call;
-  return give(reinterpret_cast<size_t*>(event), finished + queue.size());
+CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, new Event()); }
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  Call call(true);
+  *reinterpret_cast<Event*>(event) = {second(stream) ? joined + delayed.size() : finished + queue.size(), second(stream)};
+  return CUDA_SUCCESS;
 }
 CUresult cuEventSynchronize(CUevent event) {
   Call call(true);
-  return runUpTo(*reinterpret_cast<size_t*>(event));
+  return runUpTo(reinterpret_cast<Event*>(event)->count);
+}
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
+  Call call(true);
+  auto [count, onSecond] = *reinterpret_cast<Event*>(event);
+  if (!captured || onSecond == second(stream)) fail("a stream may wait only for the other, in a capture");
+  for (forked = true; onSecond && joined < count; joined++) captured->push_back(delayed.front()), delayed.pop_front();
+  return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned, unsigned, unsigned, CUstream, void** parameters, void**) {
+CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned, unsigned, unsigned, CUstream stream, void** parameters, void**) {
   Call call(true);
   auto kernel = reinterpret_cast<const Kernel*>(function);
   if (!x || !y || y > 65535 || z != 1 || int(threads) != kernel->threads) return CUDA_ERROR_INVALID_VALUE;
@@ -176,7 +226,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
       blockIdx = {block % gridDim.x, block / gridDim.x};
       b.run();
     }
-  });
+  }, stream);
 }
 
 CUresult cuStreamBeginCapture(CUstream, CUstreamCaptureMode) {
@@ -185,7 +235,8 @@ CUresult cuStreamBeginCapture(CUstream, CUstreamCaptureMode) {
 }
 CUresult cuStreamEndCapture(CUstream, CUgraph* graph) {
   Call call(true);
-  give(graph, captured);
+  if (!delayed.empty()) return CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+  give(graph, captured), forked = false;
   return give(&captured, nullptr);
 }
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* exec, CUgraph graph, unsigned long long) { return give(exec, new Graph(*reinterpret_cast<Graph*>(graph))); }
@@ -198,28 +249,35 @@ CUresult cuGraphLaunch(CUgraphExec exec, CUstream) {
   });
 }
 
-int cublasCreate_v2(void** handle) { return give(handle, &lock); }
-int cublasSetStream_v2(void*, void*) { return 0; }
+// A handle holds its stream.
+int cublasCreate_v2(void** handle) { return give(handle, new void*()); }
+int cublasSetStream_v2(void** handle, void* stream) { return give(handle, stream); }
 int cublasSetWorkspace_v2(void*, void*, size_t) { return 0; }
 int cublasSetMathMode(void*, int) { return 0; }
-int cublasGemmEx(void*, int transA, int transB, int m, int n, int k, const float* alpha, Address a, int aType, int lda, Address b, int bType, int ldb,
-                 const float* beta, Address c, int cType, int ldc, int computeType, int) {
-  Call call(true);
-  constexpr int NOT_SUPPORTED = 15;
-  if (aType != bType || (cType && !aType) || computeType != 68) return NOT_SUPPORTED;
-  return enqueue([=, scale = *alpha, keep = *beta] {
-    // The transpose of the result is computed, whose rows lie together.
-    Operand out{c, cType, ldc, true};
-    std::vector<float> left = Operand{b, bType, ldb, !transB}.rows(n, k), right = Operand{a, aType, lda, !transA}.rows(k, m), before = out.rows(n, m), sums(m);
-    for (size_t j = 0; j < size_t(n); j++) {
-      std::fill(sums.begin(), sums.end(), 0.0f);
-      for (size_t p = 0; p < size_t(k); p++) {
-        float factor = left[j * k + p];
-        for (int i = 0; i < m; i++) sums[i] += factor * right[p * m + i];
-      }
-      for (int i = 0; i < m; i++) device::write(out.address(j, i), cType, scale * sums[i] + (keep ? keep * before[j * m + i] : 0));
-    }
-  });
+int cublasGemmEx(void** handle, int transA, int transB, int m, int n, int k, const float* alpha, Address a, int aType, int lda, Address b, int bType, int ldb,
+                 const float* beta, Address c, int cType, int ldc, int, int) {
+  Operand out{c, cType, ldc, true};
+  return product(*handle, m, n, k, *alpha, {a, aType, lda, !transA}, {b, bType, ldb, !transB}, *beta, out, out, {});
+}
+
+int cublasLtMatmulDescCreate(Description** description, int, int) { return give(description, new Description()); }
+int cublasLtMatmulDescDestroy(Description* description) { return delete description, 0; }
+int cublasLtMatmulDescSetAttribute(Description* d, int attribute, const void* value, size_t size) {
+  void* to = attribute == 3 ? &d->transA : attribute == 7 ? &d->epilogue : attribute == 8 ? static_cast<void*>(&d->bias) : nullptr;
+  if (!to || size != (attribute == 8 ? 8 : 4)) fail("cuBLASLt refuses an attribute");
+  return memcpy(to, value, size), 0;
+}
+int cublasLtMatrixLayoutCreate(Layout** layout, int type, uint64_t rows, uint64_t cols, int64_t ld) { return give(layout, new Layout{type, int(rows), int(cols), int(ld)}); }
+int cublasLtMatrixLayoutDestroy(Layout* layout) { return delete layout, 0; }
+int cublasLtMatmulPreferenceCreate(void** preference) { return give(preference, &lock); }
+int cublasLtMatmulPreferenceSetAttribute(void*, int, const void*, size_t) { return 0; }
+int cublasLtMatmulAlgoGetHeuristic(void*, void*, void*, void*, void*, void*, void*, int, void*, int* found) { return give(found, 1); }
+int cublasLtMatmul(void*, Description* d, const float* alpha, Address a, Layout* la, Address b, Layout* lb, const float* beta, Address c, Layout* lc, Address out,
+                   Layout* lout, const void*, void*, size_t, void* stream) {
+  int m = lout->rows, n = lout->cols, k = lb->rows;
+  if ((a | b | c | out | d->bias) % 16 || la->rows != (d->transA ? k : m) || la->cols != (d->transA ? m : k) || lb->cols != n) fail("cuBLASLt refuses its operands");
+  return product(stream, m, n, k, *alpha, {a, la->type, la->ld, !d->transA}, {b, lb->type, lb->ld, true}, *beta, {c, lc->type, lc->ld, true},
+                 {out, lout->type, lout->ld, true}, *d);
 }
 
 }  // extern "C"

@@ -2,7 +2,7 @@ package graph
 
 // This file gives results and gradients their buffers. What only products and attention read has the
 // back end's operand type, and a gradient has the type of its value. The rest, which takes in the
-// residual stream and the states of recurrences, is Float32.
+// residual stream and what a recurrence adds up over time, is Float32.
 
 import (
 	"slices"
@@ -56,13 +56,19 @@ func (g *Graph) contribute(t *Tensor, share *kernel.Matrix) {
 	}
 }
 
-// borrow returns a scratch matrix: the one of that width that was used last, and so is likeliest to be in cache.
-func (g *Graph) borrow(t kernel.Type, rows, cols int) (m kernel.Matrix) {
-	for i := len(g.spare) - 1; i >= 0; i-- {
-		if g.spare[i].Stride == cols && g.spare[i].Type == t {
+// borrow returns a scratch matrix for a gradient.
+func (g *Graph) borrow(t kernel.Type, rows, cols int) kernel.Matrix {
+	return g.borrowPast(g.grain.Slack, t, rows, cols)
+}
+
+// borrowPast returns the scratch matrix of that width that was used last, and so is likeliest to be in cache, after passing over some.
+func (g *Graph) borrowPast(skip int, t kernel.Type, rows, cols int) (m kernel.Matrix) {
+	for i := len(g.spare) - 1; i >= 0 && !m.Present(); i-- {
+		if g.spare[i].Stride != cols || g.spare[i].Type != t {
+			continue
+		} else if skip--; skip < 0 {
 			m = g.spare[i]
 			g.spare = append(g.spare[:i], g.spare[i+1:]...)
-			break
 		}
 	}
 	before := m.Buffer

@@ -10,7 +10,7 @@ func (g *Graph) LSTM(gates, previous *Tensor) (hidden, cell *Tensor) {
 		return kernel.LSTM{Gates: gates.Value, Previous: previous.Value, Hidden: hidden.Value, Cell: cell.Value}
 	}
 	forward := func() {
-		g.output(hidden, kernel.Float32, previous.Value.Rows, previous.Value.Cols)
+		g.output(hidden, g.grain.Operand, previous.Value.Rows, previous.Value.Cols)
 		g.output(cell, kernel.Float32, previous.Value.Rows, previous.Value.Cols)
 		g.backend.LSTM(args())
 	}

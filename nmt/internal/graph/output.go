@@ -47,7 +47,7 @@ func (g *Graph) logits(t kernel.Type, e Ensemble, only *Shortlist, from, to int)
 		if only != nil {
 			table, bias = only.tables[i], only.biases[i]
 		}
-		logits := g.borrow(t, to-from, (o.Table.Value.Rows+7)&^7).ColSlice(0, table.Rows)
+		logits := g.borrowPast(0, t, to-from, (o.Table.Value.Rows+7)&^7).ColSlice(0, table.Rows)
 		g.backend.Product(kernel.Product{C: logits, A: o.Hidden.Value.RowSlice(from, to), B: table, TransB: true, Bias: bias})
 		if o.Share != 0 {
 			g.backend.Scale(logits, o.Share)

@@ -7,7 +7,7 @@ func (g *Graph) Rows(x *Tensor, index *Input) *Tensor {
 	y := new(Tensor)
 	return g.result(y, "rows",
 		func() {
-			g.backend.Gather(g.output(y, kernel.Float32, index.Value.Rows, x.Value.Cols), x.Value, index.Value)
+			g.backend.Gather(g.output(y, x.Value.Type, index.Value.Rows, x.Value.Cols), x.Value, index.Value)
 		},
 		func() {
 			if !x.constant {
@@ -25,7 +25,8 @@ func (g *Graph) Concat(a, b *Tensor) *Tensor {
 		do(b, whole.ColSlice(a.Value.Cols, whole.Cols))
 	}
 	forward := func() {
-		each(g.output(y, kernel.Float32, a.Value.Rows, a.Value.Cols+b.Value.Cols), func(t *Tensor, to kernel.Matrix) { g.backend.Copy(to, t.Value) })
+		wider := g.typeOf(a.Value.Type != kernel.Float32 && b.Value.Type != kernel.Float32)
+		each(g.output(y, wider, a.Value.Rows, a.Value.Cols+b.Value.Cols), func(t *Tensor, to kernel.Matrix) { g.backend.Copy(to, t.Value) })
 	}
 	backward := func() {
 		each(y.grad, func(t *Tensor, from kernel.Matrix) {

@@ -172,7 +172,7 @@ func (g *Graph) At(x *Tensor, step *Step) *Tensor {
 	y := new(Tensor)
 	return g.result(y, "step's rows",
 		func() {
-			g.backend.Gather(g.output(y, x.Value.Type, step.Rows.Value.Rows, x.Value.Cols), x.Value, step.Rows.Value)
+			g.backend.Gather(g.output(y, kernel.Float32, step.Rows.Value.Rows, x.Value.Cols), x.Value, step.Rows.Value)
 		},
 		func() { g.backend.Scatter(kernel.Gradient{Matrix: g.gradient(x).Matrix}, y.grad, step.Rows.Value) },
 		x)

@@ -40,7 +40,7 @@ class Unlikelihood(tp.Loss):
         p *= -np.bincount(rows, odds, chunk.rows).astype(np.float32)[:, None]
         p[rows, tokens] += odds
 
-    def candidates(self, chunk: tp.Chunk) -> "np.typing.NDArray[np.int64]":
+    def candidates(self, chunk: tp.Chunk) -> np.typing.NDArray[np.int64]:
         """Return [2, candidates]: their rows and tokens, with no pair twice."""
         size = chunk.logits.shape[1]
         found = [np.empty(0, np.int64)]

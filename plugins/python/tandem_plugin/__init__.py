@@ -3,6 +3,12 @@
 A plugin must not write to standard output. What it logs with the logging module goes to the host.
 """
 
+import sys
+
+# A scaffold's copy of the kit is never installed, so pip cannot check this.
+if sys.version_info < (3, 14):  # noqa: UP036
+    raise ImportError(f"Tandem's Python kit needs Python 3.14 or later, and {sys.executable} is older")
+
 from ._component import Component, Corpus, File, OptionError, System, option
 from ._engine import ALL_OPTIONS, Engine, Hypothesis, Model, Step
 from ._filter import Filter, Verdict

@@ -6,7 +6,7 @@ from abc import ABC
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NewType, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, NewType, Self, get_args, get_origin, get_type_hints
 
 from ._job import Input, Job, Setup
 
@@ -24,8 +24,6 @@ TYPES = {
     System: "system",
     File: "file",
 }
-
-C = TypeVar("C", bound="Component")
 
 
 class OptionError(Exception):
@@ -47,7 +45,7 @@ class Option:
     type: str = ""
     is_list: bool = False
 
-    def __get__(self, instance: object, owner: object = None) -> "Option":
+    def __get__(self, instance: object, owner: object = None) -> Self:
         if instance is None:
             return self
         raise AttributeError(f"the option {self.key} has no value here: a step sees those that it declared")
@@ -109,7 +107,7 @@ class Component(ABC):
             if not declared.type:
                 declare(declared, attribute, get_type_hints(cls).get(attribute))
 
-    def __new__(cls: type[C], **options: Any) -> C:  # noqa: PYI019 (Python 3.10 has no Self)
+    def __new__(cls, **options: Any) -> Self:
         if unknown := options.keys() - cls._options.keys():
             raise TypeError(f"{cls.name} has no option {min(unknown)}")
         self = super().__new__(cls)
@@ -143,7 +141,7 @@ def declare(declared: Option, attribute: str, annotation: Any) -> None:
         declared.default = [*map(float, declared.default)] if declared.is_list else float(declared.default)
 
 
-def instance(cls: type[C], values: Mapping[str, Any], inputs: Mapping[str, Input]) -> C:
+def instance[C: Component](cls: type[C], values: Mapping[str, Any], inputs: Mapping[str, Input]) -> C:
     """Make a component that has just the given options, and the paths of its files."""
     self = cls.__new__(cls)
     for attribute, declared in cls._options.items():

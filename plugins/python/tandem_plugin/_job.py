@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import batched
 from pathlib import Path
-from typing import NamedTuple, TextIO, TypeVar
+from typing import NamedTuple, TextIO
 
 BATCH_LINES = 1024
-
-T = TypeVar("T")
 
 
 class Languages(NamedTuple):
@@ -97,6 +95,5 @@ def one_line(text: str) -> str:
     return text.replace("\n", " ")
 
 
-def batches(items: Iterator[T]) -> Iterator[list[T]]:
-    while batch := list(islice(items, BATCH_LINES)):
-        yield batch
+def batches[T](items: Iterator[T]) -> Iterator[list[T]]:
+    return map(list, batched(items, BATCH_LINES, strict=False))

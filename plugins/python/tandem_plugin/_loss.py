@@ -69,7 +69,7 @@ class Chunk:
         return [slice(*ends) for ends in zip(starts, [*starts[1:], self.rows], strict=True)]
 
     @staticmethod
-    def of_sentence(logits: ArrayLike, tokens: Sequence[int]) -> "Chunk":
+    def of_sentence(logits: ArrayLike, tokens: Sequence[int]) -> Chunk:
         """Make the chunk of one sentence for a test, with all arrays but the teacher's."""
         chunk, rows = Chunk(), len(tokens)
         chunk.logits = np.array(logits, np.float32)

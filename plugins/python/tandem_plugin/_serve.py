@@ -89,7 +89,7 @@ class LogSender(logging.Handler):
 
 def handler(
     method: Any, call: Callable[[Requests, Send], None], work: Work
-) -> "grpc.RpcMethodHandler[Any, Any]":
+) -> grpc.RpcMethodHandler[Any, Any]:
     """Have the main thread answer a call. On the wire, a single message is a stream of one."""
     response = wire.message_class(method.output_type.name)
 

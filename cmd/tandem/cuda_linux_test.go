@@ -100,7 +100,7 @@ func TestDeviceIsInTheKeysOfItsStepsAlone(t *testing.T) {
 	l.equal(steps, []string{"nmt: translate", "nmt: chrf"})
 	output, steps = l.dryRun(0)
 	l.equal(steps, []string{"nmt: training", "nmt: translate", "nmt: chrf"})
-	l.contains(output, `nmt: training (device was "auto" and is "cuda")`)
+	l.contains(output, `nmt: training (device was "cpu" and is "cuda")`)
 
 	l.gpuUse()
 	l.equal(strings.Count(l.start("run", "x.toml").wait(0), "device: cuda (Fake GPU)\n"), 1)

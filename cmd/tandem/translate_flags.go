@@ -42,15 +42,26 @@ func addDecodeFlags(cmd *cobra.Command) *decodeFlags {
 	d := &decodeFlags{given: map[string]string{}}
 	flags := cmd.Flags()
 	components, _ := builtinService().Describe(context.Background()) // a fault shows when the command runs
+	users := map[[2]string][]string{} // the engines that give a flag one meaning
+	var meanings [][2]string
 	for _, engine := range components {
 		for _, option := range engine.Decoder().Options {
-			usage := fmt.Sprintf("%s: %s", engine.Name, optionHelp(option))
-			if flag := flags.Lookup(flagName(option.Key)); flag != nil {
-				flag.Usage += "\n" + usage
-			} else if flag := flags.VarPF(decodeFlag{option, d.given}, flagName(option.Key), "", usage); option.Type == protocol.Bool {
-				flag.NoOptDefVal = "true"
+			name := flagName(option.Key)
+			if flags.Lookup(name) == nil {
+				if flag := flags.VarPF(decodeFlag{option, d.given}, name, "", ""); option.Type == protocol.Bool {
+					flag.NoOptDefVal = "true"
+				}
 			}
+			meaning := [2]string{name, optionHelp(option)}
+			if users[meaning] == nil {
+				meanings = append(meanings, meaning)
+			}
+			users[meaning] = append(users[meaning], engine.Name)
 		}
+	}
+	for _, meaning := range meanings {
+		flag := flags.Lookup(meaning[0])
+		flag.Usage = strings.TrimPrefix(flag.Usage+"\n"+strings.Join(users[meaning], ", ")+": "+meaning[1], "\n")
 	}
 	return d
 }

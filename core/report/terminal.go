@@ -120,8 +120,16 @@ func (t *TestSet) table(columns []Column) string {
 		}
 	}
 	cells := [][]string{append(header, "")}
+	base := "" // a reader takes the last row that is marked so for the baseline
 	for _, entry := range t.Entries {
-		line := []string{entry.Label()}
+		line, notes := []string{entry.Label()}, entry.Notes()
+		if len(entry.Rows) > 0 && entry.Rows[0].Baseline != nil {
+			if row := entry.Rows[0]; row.isBaseline() {
+				base = row.Label()
+			} else if against := row.Baseline.Label(); against != base && !t.sharesBaseline() {
+				notes = append(notes, "against "+against)
+			}
+		}
 		for _, c := range columns {
 			score, margin, change := "-", "", ""
 			if row := entry.Row(c.Metric); row != nil {
@@ -134,9 +142,30 @@ func (t *TestSet) table(columns []Column) string {
 				line = append(line, change)
 			}
 		}
-		cells = append(cells, append(line, strings.Join(entry.Notes(), ", ")))
+		cells = append(cells, append(line, strings.Join(notes, ", ")))
 	}
 	return align(cells, append(right, false))
+}
+
+// sharesBaseline reports whether every baseline is a row that is marked as one, and each metric has just one.
+func (t *TestSet) sharesBaseline() bool {
+	marked, named := map[string]string{}, map[[2]string]bool{}
+	for _, entry := range t.Entries {
+		for _, row := range entry.Rows {
+			if row.isBaseline() {
+				marked[row.Metric] = row.Label()
+			}
+			if row.Baseline != nil {
+				named[[2]string{row.Metric, row.Baseline.Label()}] = true
+			}
+		}
+	}
+	for pair := range named {
+		if marked[pair[0]] != pair[1] {
+			return false
+		}
+	}
+	return true
 }
 
 // text aligns the table for a terminal, with the tags after each row.

@@ -14,10 +14,6 @@ import (
 )
 
 const (
-	// plannedCPU is the device in the options of a step on the processor, whether the config said "auto" or "cpu",
-	// so that both share their results.
-	plannedCPU = autoDevice
-
 	// driverMemory is about what the driver, a context and cuBLAS take of the main memory.
 	driverMemory = 1 << 30
 	// feedingThreads keep a GPU supplied with batches. A hybrid also runs a phrase-based search.
@@ -88,7 +84,7 @@ func (p placer) settle(ctx context.Context, options protocol.Values) (protocol.V
 		if err != nil {
 			return nil, err
 		}
-		if settled[prefix+deviceKey] = plannedCPU; onGPU {
+		if settled[prefix+deviceKey] = cpuDevice; onGPU {
 			settled[prefix+deviceKey] = cudaDevice
 		}
 	}

@@ -103,12 +103,15 @@ func reversed(l sdk.Languages) sdk.Languages {
 	return sdk.Languages{Source: l.Target, Target: l.Source}
 }
 
-// terms opens what the losses refer to.
-func terms(uses sdk.Losses, job *sdk.Job) (all []nmt.Term, err error) {
+// terms opens what the losses refer to, apart from the parent.
+func terms(uses sdk.Losses, job *sdk.Job, parent *nmt.Model) (all []nmt.Term, err error) {
 	for _, use := range uses {
 		var teacher *nmt.Model
 		if key := teacherInput(use, func(input string) bool { _, ok := job.Inputs[input]; return ok }); key != "" {
-			if teacher, err = nmt.Open(job.Inputs[key].Path); err != nil {
+			if teacher = parent; job.Inputs[key].Path != job.Inputs[initKey].Path {
+				teacher, err = nmt.Open(job.Inputs[key].Path)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}

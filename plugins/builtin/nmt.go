@@ -154,7 +154,7 @@ func (e nmtEngine) Train(ctx context.Context, job *sdk.Job) (err error) {
 		err = loadSubwords(&t, job)
 	}
 	if err == nil {
-		t.Losses, err = terms(e.Loss, job)
+		t.Losses, err = terms(e.Loss, job, t.Parent)
 	}
 	if weights, ok := job.Inputs[weightsKey]; ok && err == nil {
 		if t.Weights, err = nmt.ReadWeights(weights.Path); err != nil {

@@ -94,7 +94,7 @@ func TestStatesAreMinimal(t *testing.T) {
 	for _, m := range variants(t, trained(t, 4, []string{"a b c d e", "x b c y"})) {
 		after := func(line string) State {
 			state := m.NullState()
-			for _, token := range strings.Fields(line) {
+			for token := range strings.FieldsSeq(line) {
 				_, state = m.Score(state, m.Word(token))
 			}
 			return state

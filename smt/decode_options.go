@@ -52,7 +52,7 @@ type TuneOptions struct {
 
 // DefaultDecodeOptions returns the recommended settings of translating.
 func DefaultDecodeOptions() DecodeOptions {
-	return DecodeOptions{SearchOptions: SearchOptions{Search: "cube", Beam: 400, DistortionLimit: -1, Walls: "model"}, MBRSize: 100, MBRScale: 3}
+	return DecodeOptions{Search: "cube", Beam: 400, DistortionLimit: -1, Walls: "model", MBRSize: 100, MBRScale: 3}
 }
 
 // DefaultLatticeOptions returns the recommended pruning of lattices.

@@ -64,7 +64,7 @@ func (o *scoreOptions) estimateWith(cmd *cobra.Command, metric *openComponent, t
 		if err != nil {
 			return nil, err
 		}
-		estimate := eval.Estimate{Result: eval.Result{Name: score.Name, Score: score.Score, Signature: parseSignature(score.Signature)}}
+		estimate := eval.Estimate{Name: score.Name, Score: score.Score, Signature: parseSignature(score.Signature)}
 		if o.confidence || o.pairedBS {
 			if score.CI == nil || i > 0 && score.PValue == nil {
 				return nil, usageError{fmt.Errorf("the metric %s gives no interval or p-value", metric.Name)}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/tandem-mt/tandem/core/machine"
 	"github.com/tandem-mt/tandem/core/protocol"
-	"github.com/tandem-mt/tandem/core/provenance"
 	"github.com/tandem-mt/tandem/core/worker"
 )
 
@@ -38,7 +37,7 @@ func TestStepsAreAdmittedByMemory(t *testing.T) {
 				return nil
 			}
 			options := l.options(fourVariants)
-			options.Threads, options.Machine = 16, &machine.Machine{Machine: provenance.Machine{Memory: mib << 20}}
+			options.Threads, options.Machine = 16, &machine.Machine{Memory: mib << 20}
 			l.equal(Run(t.Context(), options), nil)
 		})
 	}

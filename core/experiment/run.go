@@ -209,8 +209,8 @@ func (r *run) schedule(ctx context.Context, state *plan.State) scheduler.Summary
 	})
 	settings := r.config.Executor
 	return scheduler.Run(ctx, r.plan, state, scheduler.Options{Store: r.store, Run: r.entry, Observer: watch, Remote: r.remote, Execute: r.execute,
-		Limits: scheduler.Limits{Threads: r.Threads, Memory: r.Machine.Memory / 100 * stepsMemory,
-			GPUs: r.Machine.Devices, StepsPerGPU: settings.StepsPerGPU, Jobs: settings.Jobs}})
+		Threads: r.Threads, Memory: r.Machine.Memory / 100 * stepsMemory,
+		GPUs: r.Machine.Devices, StepsPerGPU: settings.StepsPerGPU, Jobs: settings.Jobs})
 }
 
 // failure sums up the failed steps, if there are any.

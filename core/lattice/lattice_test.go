@@ -62,7 +62,7 @@ func TestBuildAndPrune(t *testing.T) {
 		threshold, limit := float64(rapid.IntRange(0, 6).Draw(t, "threshold")), rapid.IntRange(1, 8).Draw(t, "limit")
 		near := map[string]bool{}
 		for path, score := range all {
-			for _, arc := range strings.Fields(path) {
+			for arc := range strings.FieldsSeq(path) {
 				near[arc] = near[arc] || score >= best.Score-threshold
 			}
 			if score > best.Score {

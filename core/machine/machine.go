@@ -27,7 +27,7 @@ type Machine struct {
 
 // Describe looks at the machine. It asks the driver for GPUs only if they are wanted, since that is slow.
 func Describe(ctx context.Context, gpus bool) Machine {
-	m := Machine{Machine: provenance.Machine{System: runtime.GOOS + "/" + runtime.GOARCH, CPU: cpuid.CPU.BrandName, Cores: runtime.NumCPU()}}
+	m := Machine{System: runtime.GOOS + "/" + runtime.GOARCH, CPU: cpuid.CPU.BrandName, Cores: runtime.NumCPU()}
 	memory, _ := memlimit.FromSystem()
 	if limit, err := memlimit.FromCgroup(); err == nil { // the least of those of this cgroup and all above it
 		memory = min(memory, limit)

@@ -26,7 +26,7 @@ func (c *catalog) standIn(kind protocol.Kind, name string) *component {
 	if fault == nil {
 		fault = errors.Join(c.faults()...)
 	}
-	return &component{Component: protocol.Component{Kind: kind, Name: name}, plugin: Plugin{Identity: "broken"}, fault: fault}
+	return &component{Kind: kind, Name: name, plugin: Plugin{Identity: "broken"}, fault: fault}
 }
 
 // died tells a plugin that is gone from one that has refused a request.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -96,9 +97,7 @@ func (s *State) Recipe(step *Step) provenance.Recipe {
 	r := step.recipe
 	recipe := provenance.Recipe{Plugin: r.Plugin, Kind: string(r.Kind), Component: r.Component, Operation: r.Operation,
 		Source: r.Languages.Source, Target: r.Languages.Target, Options: map[string]any{}, Inputs: map[string]string{}}
-	for key, value := range r.Options {
-		recipe.Options[key] = value
-	}
+	maps.Copy(recipe.Options, r.Options)
 	for key, losses := range r.Losses {
 		for i, loss := range losses {
 			prefix := protocol.Item(key, i) + "."

@@ -35,7 +35,7 @@ type Shape struct {
 
 // Shape describes the system.
 func (s *System) Shape() Shape {
-	t := trace{Shape: Shape{Options: store.Hash(s.use.options), Settings: map[string][]string{}}, seen: map[string]bool{}}
+	t := trace{Options: store.Hash(s.use.options), Settings: map[string][]string{}, seen: map[string]bool{}}
 	t.set(protocol.SeedKey, seed(s.Variant))
 	t.set(protocol.Train, s.Variant.Get(protocol.Train))
 	for key, value := range s.use.options {

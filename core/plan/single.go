@@ -11,7 +11,7 @@ import (
 
 // single reads file = "…", which holds every side of a corpus.
 func (b *builder) single(v *config.Variant, codes []string) ([]*text, error) {
-	file := format.File{Path: b.config.Resolve(v.Text("file")), Languages: codes, Layout: format.Layout{Format: v.Text("format")}}
+	file := format.File{Path: b.config.Resolve(v.Text("file")), Languages: codes, Format: v.Text("format")}
 	if header, set := v.Get("header").(bool); set {
 		file.Header = &header
 	}

@@ -12,7 +12,7 @@ func example() *Report {
 	other.Variant, other.Score, other.CI = Variant{System: "-日本", ParamText: "a=1\tb"}, 7.5, &[2]float64{7, 8}
 	other.Delta, other.PValue, other.TunedOnTest = new(-32.5), new(0.001), true
 	return &Report{Tests: []*TestSet{{Name: "news", Source: "de", Target: "en", Lines: 9,
-		Entries: []*Entry{{&System{Variant: base}, []Row{row}}, {&System{Variant: other.Variant}, []Row{other}}, {System: &System{Variant: Variant{System: "unscored"}}}}}}}
+		Entries: []*Entry{{&System{Variant: base}, []Row{row}}, {&System{Variant: other.Variant}, []Row{other}}, {System: &System{System: "unscored"}}}}}}
 }
 
 func TestTable(t *testing.T) {
@@ -79,7 +79,7 @@ func TestPValuesStayOnTheirSideOfSignificance(t *testing.T) {
 func TestManyMetricsGoIntoSeveralTables(t *testing.T) {
 	r := example()
 	for _, entry := range r.Tests[0].Entries[:2] {
-		for _, metric := range strings.Fields("m1 m2 m3 m4 m5 m6") {
+		for metric := range strings.FieldsSeq("m1 m2 m3 m4 m5 m6") {
 			row := entry.Rows[0]
 			row.Metric, row.Name = metric, metric
 			entry.Rows = append(entry.Rows, row)

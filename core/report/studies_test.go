@@ -36,7 +36,7 @@ func (s study) system(name, engine string, axes ...Axis) *System {
 	for _, axis := range axes {
 		params = append(params, axis.Name+"="+axis.Value)
 	}
-	s.Systems = append(s.Systems, &System{Variant: Variant{System: name, ParamText: strings.Join(params, ",")}, Engine: engine, Axes: axes, Options: name})
+	s.Systems = append(s.Systems, &System{System: name, ParamText: strings.Join(params, ","), Engine: engine, Axes: axes, Options: name})
 	return s.Systems[len(s.Systems)-1]
 }
 
@@ -76,7 +76,7 @@ func noiseStudy() *Report {
 		clean, exposed float64
 	}{{"smt", "noisy", nil, 24, 0.05}, {"nmt", "noisy", []Axis{on("decode.guard", Search, false)}, 27.2, 1},
 		{"nmt", "noisy", []Axis{on("decode.guard", Search, true)}, 27.2, 0.3}, {"nmt", "cleaned", []Axis{on("decode.guard", Search, false)}, 27.2, 0.02}} {
-		label := (&System{Variant: Variant{System: arm.engine}, Axes: append([]Axis{on("train", Corpus, "clean")}, arm.search...)}).without(isSeed)
+		label := (&System{System: arm.engine, Axes: append([]Axis{on("train", Corpus, "clean")}, arm.search...)}).without(isSeed)
 		at := slices.IndexFunc(s.Systems, func(s *System) bool { return s.Label() == label })
 		if at < 0 {
 			at = len(s.Systems)
@@ -100,9 +100,9 @@ func noiseStudy() *Report {
 	}
 	for _, kind := range kinds {
 		s.Filters = append(s.Filters, Filter{Label: "cleaned[noise.kind=" + kind + "]", Clean: Tally{1000, 30}, Noise: Tally{500, 490},
-			Summary: selection.Summary{Pairs: 1500, Kept: 980, Words: 15000, KeptWords: 9900, Reasons: []selection.Reason{
+			Pairs: 1500, Kept: 980, Words: 15000, KeptWords: 9900, Reasons: []selection.Reason{
 				{Name: "untranslated", Pairs: 400, Examples: []selection.Rejected{{Line: 7, Source: "Ein Hund rennt.", Target: "Ein Hund rennt."}}},
-				{Name: "language", Pairs: 120, Examples: []selection.Rejected{{Line: 9, Score: -0.25, Source: "Zwei Kinder spielen.", Target: "BBC: طفلان يلعبان في الحديقة."}}}}}})
+				{Name: "language", Pairs: 120, Examples: []selection.Rejected{{Line: 9, Score: -0.25, Source: "Zwei Kinder spielen.", Target: "BBC: طفلان يلعبان في الحديقة."}}}}})
 	}
 	s.Run = &provenance.Record{Executor: "local", Seeds: []int64{1}, Versions: provenance.Versions{Tandem: "v1", Go: "go1.26"},
 		Machine: provenance.Machine{System: "linux/amd64", CPU: "A CPU", Cores: 2, Memory: 8 << 30}, Config: provenance.Config{Values: map[string]any{"seed": 1}},
@@ -110,7 +110,7 @@ func noiseStudy() *Report {
 	for i, system := range s.Systems {
 		for j, operation := range []string{"train", "decode"} {
 			s.Run.Steps = append(s.Run.Steps, provenance.Step{Name: system.Label() + ": " + operation, Key: fmt.Sprint(i, j), State: provenance.Done,
-				Recipe: provenance.Recipe{Component: system.Engine, Operation: operation}, Cost: provenance.Cost{Seconds: float64(90 - 80*j), CPUSeconds: 150, PeakMemory: 1 << 29}})
+				Component: system.Engine, Operation: operation, Seconds: float64(90 - 80*j), CPUSeconds: 150, PeakMemory: 1 << 29})
 		}
 	}
 	s.Tests[0].Sample = Sample{Lines: []int{1, 2, 3}, Source: []string{"Ein Mann fährt ein rotes Fahrrad.", "Zwei Hunde spielen im Schnee.", "Ja."},

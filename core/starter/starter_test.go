@@ -27,7 +27,7 @@ func TestFind(t *testing.T) {
 		{"a/train.de a/train.en b/train.de b/train.en", "", "cannot tell which corpus"},
 	} {
 		t.Chdir(t.TempDir())
-		for _, name := range strings.Fields(c.files) {
+		for name := range strings.FieldsSeq(c.files) {
 			if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 				t.Fatal(err)
 			} else if err := os.WriteFile(name, nil, 0o666); err != nil {

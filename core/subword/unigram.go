@@ -26,7 +26,7 @@ type unigram struct {
 }
 
 func newUnigram() *unigram {
-	u := &unigram{Model: newByteModel(), viterbi: viterbi{scores: make([]float32, MinSize)}, keys: make([]string, MinSize)}
+	u := &unigram{Model: newByteModel(), scores: make([]float32, MinSize), keys: make([]string, MinSize)}
 	u.segmenter = u
 	return u
 }

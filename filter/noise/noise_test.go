@@ -83,7 +83,7 @@ func TestKinds(t *testing.T) {
 	}
 	for _, kind := range Kinds() {
 		t.Run(kind, func(t *testing.T) {
-			job := Job{Options: Options{Kind: kind}, Clean: clean, With: second, Seed: 1, TempDir: t.TempDir()}
+			job := Job{Kind: kind, Clean: clean, With: second, Seed: 1, TempDir: t.TempDir()}
 			var smaller []corpus.Pair
 			for _, job.Amount = range []float64{0, 0.05, 0.5, 1, 3} {
 				pairs, stats := added(t, job)

@@ -39,7 +39,7 @@ func (n ownNoise) add(ctx context.Context, job *sdk.Job, with corpus.Parallel, o
 		return err
 	}
 	stats, err := noise.Add(ctx, noise.Job{
-		Options: noise.Options{Kind: n.kind, Amount: n.Amount}, Seed: uint64(n.Seed),
+		Kind: n.kind, Amount: n.Amount, Seed: uint64(n.Seed),
 		Clean: sides(job.Inputs[sdk.Clean]), With: with, TempDir: scratch,
 		Out: corpus.Parallel{Source: out.Source, Target: out.Target}, Labels: out.Labels, Log: job.Log})
 	if err == nil {

@@ -142,7 +142,7 @@ func (d *Decoder) start() {
 			d.contextual, g.states = append(d.contextual, f), append(g.states, state)
 		}
 	}
-	g.nodes, g.arcs, g.order = append(g.nodes[:0], node{arc: arc{from: none, next: none}}), g.arcs[:0], g.order[:0]
+	g.nodes, g.arcs, g.order = append(g.nodes[:0], node{from: none, next: none}), g.arcs[:0], g.order[:0]
 	d.stack.reset(0)
 	d.stack.groups = append(d.stack.groups, group{size: 1})
 	d.cubes.reset()

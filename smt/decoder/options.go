@@ -141,7 +141,7 @@ func (d *Decoder) copyOption(position int) []Option {
 		id = int32(d.table.Target.Len() + slices.Index(s.words, word))
 	}
 	options := []Option{{
-		Entry:  phrase.Entry{Target: []int32{id}, Links: []phrase.Link{{}}},
+		Target: []int32{id}, Links: []phrase.Link{{}},
 		Source: s.ids[position : position+1], Unknown: word, notes: make([]uint32, len(d.features)),
 	}}
 	d.rate(&options[0], d.features)

@@ -50,7 +50,7 @@ func ReadConfig(path string) (*Config, error) {
 		return nil, err
 	}
 	p := parser{
-		Config:  Config{DistortionLimit: -1, Indicators: map[string]float32{}, FromTandem: ours},
+		DistortionLimit: -1, Indicators: map[string]float32{}, FromTandem: ours,
 		dir:     filepath.Dir(path),
 		weights: map[string]weight{},
 	}

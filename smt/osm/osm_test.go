@@ -100,7 +100,7 @@ func perform(sequence string) (source, target []string) {
 	var cept []string
 	at := 0
 	write := func(word string) { source, at = slices.Insert(source, at, word), at+1 }
-	for _, name := range strings.Fields(sequence) {
+	for name := range strings.FieldsSeq(sequence) {
 		kind, rest, _ := strings.Cut(name[1:], "_")
 		switch {
 		case name == "_INS_GAP_":

@@ -41,7 +41,7 @@ type sample struct {
 }
 
 func named(path string, columns ...string) File {
-	return File{Path: path, Layout: Layout{Columns: columns}}
+	return File{Path: path, Columns: columns}
 }
 
 func samples() map[string]sample {
@@ -51,19 +51,19 @@ func samples() map[string]sample {
 		"TSV with a header":             {named("a.tsv"), "id\teng\tGerman\n1\ta\tb\n", "b|a", 0},
 		"columns by number":             {named("a.tsv", "3", "1"), "a\tb\tc\n", "c|a", 0},
 		"columns by name":               {named("a.csv", "Text B", "1"), "x,y,text b\na,b,c\n", "c|a", 0},
-		"a header that is said to be":   {File{Path: "a.csv", Layout: Layout{Header: new(true)}}, "x,y\na,b\n", "a|b", 0},
-		"a header that is said not to":  {File{Path: "a.csv", Layout: Layout{Header: new(false)}}, "en,de\na,b\n", "en|de ; a|b", 0},
+		"a header that is said to be":   {File{Path: "a.csv", Header: new(true)}, "x,y\na,b\n", "a|b", 0},
+		"a header that is said not to":  {File{Path: "a.csv", Header: new(false)}, "en,de\na,b\n", "en|de ; a|b", 0},
 		"CSV":                           {named("a.csv"), "target,source\n\"a, \"\"b\"\"\",\"c \n d\"\n\n,\ne,f\n", `c d|a, "b" ; f|e`, 0},
 		"CSV with semicolons":           {named("a.csv"), "Ja, gut;Yes\nNein;No\n", "Ja, gut|Yes ; Nein|No", 0},
 		"CSV as Excel declares it":      {named("a.csv"), "sep=|\na| \"b|c\"|\n", "a|b|c", 0},
 		"CSV with one column":           {File{Path: "a.csv", Languages: []string{"en"}}, "a; b\n\"c, d\"\n", "a; b ; c, d", 0},
-		"quoted TSV":                    {File{Path: "a.tsv", Layout: Layout{Format: CSV}}, "\"de\"\t\"en\"\n\"a\"\t\"b\"\n", "a|b", 0},
+		"quoted TSV":                    {File{Path: "a.tsv", Format: CSV}, "\"de\"\t\"en\"\n\"a\"\t\"b\"\n", "a|b", 0},
 		"a spreadsheet's TSV":           {named("a.tsv"), "\"a, b\"\tc\n\"\"\"d\"\"\"\t\"e\nf\"\n", `a, b|c ; "d"|e f`, 0},
 		"with commas in quotes":         {named("a.tsv"), "\"a, b\"\t\"c, d\"\ne\t\"f, g\"\n", "a, b|c, d ; e|f, g", 0},
 		"with all text in quotes":       {named("a.tsv"), "\"id\"\t\"en\"\t\"de\"\n1\t\"a\"\t\"b\"\n", "b|a", 0},
 		"speech in TSV":                 {named("a.tsv"), "\"a\"\t\"b\"\n\"c\"\td\n", `"a"|"b" ; "c"|d`, 0},
 		"doubled quotes among others":   {named("a.tsv"), "\"a \"\"b\"\"\"\tc\nd \"e\"\tf\n", `"a ""b"""|c ; d "e"|f`, 0},
-		"TSV that is said to be":        {File{Path: "a.tsv", Layout: Layout{Format: TSV}}, "\"\"\"a\"\"\"\tb\n", `"""a"""|b`, 0},
+		"TSV that is said to be":        {File{Path: "a.tsv", Format: TSV}, "\"\"\"a\"\"\"\tb\n", `"""a"""|b`, 0},
 		"names with more words":         {named("a.csv"), "English sentence,Text (DE)\na,b\n", "b|a", 0},
 		"fields with more words":        {named("a.jsonl"), `{"source_lang": "de", "source_text": "a", "target_text": "b"}` + "\n", "a|b", 0},
 		"a list of words":               {named("a.tsv"), "Hund\tdog\n" + strings.Repeat("a\tb\n", headerRows), "Hund|dog" + strings.Repeat(" ; a|b", headerRows), 0},
@@ -137,7 +137,7 @@ func TestFaultsNameTheFileAndTheLine(t *testing.T) {
 }
 
 func TestATitleIsNotTakenForTheHeader(t *testing.T) {
-	got, _, err := rows(File{Path: "a.csv", Layout: Layout{Header: new(true)}}, strings.NewReader("Title,\nen,de\na,b\n"))
+	got, _, err := rows(File{Path: "a.csv", Header: new(true)}, strings.NewReader("Title,\nen,de\na,b\n"))
 	if !strings.Contains(fmt.Sprint(err), "a.csv:2: the row looks like a header") {
 		t.Error(got, err)
 	}

@@ -117,7 +117,7 @@ func (p Pillar) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
 	from, to := at(-half, 0), at(half, p.Value)
 	if p.Hatched != nil {
 		corner := at(half, *p.Hatched)
-		area := draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: from, Max: corner}}
+		area := draw.Canvas{Canvas: c.Canvas, Min: from, Max: corner}
 		size, stroke := area.Size(), pen(colour(p.Series), 0.8)
 		for y := from.Y - size.X; y < corner.Y; y += 4 {
 			c.StrokeLines(stroke, area.ClipLinesY([]vg.Point{{X: from.X, Y: y}, {X: corner.X, Y: y + size.X}})...)

@@ -117,7 +117,7 @@ func TestTuningLearnsToDistrustAUselessNeuralModel(t *testing.T) {
 		return lists[0][0].Text
 	}
 	before := translate()
-	weights, err := Tuning{TuneOptions: TuneOptions{Iterations: 2, Sentences: 3}, Dev: dev, TargetLanguage: "en"}.Run(t.Context(), translator)
+	weights, err := Tuning{Iterations: 2, Sentences: 3, Dev: dev, TargetLanguage: "en"}.Run(t.Context(), translator)
 	check(t, err)
 	if translator.weights = weights; before != "no" || translate() != "J K L M" {
 		t.Errorf("%q before, and %q with %+v", before, translate(), weights)

@@ -71,7 +71,7 @@ func shareOf(reasons []string, wanted ...string) (share float64) {
 // cipher makes another language of a line, word by word.
 func cipher(line string, first rune, letters, length uint64, space string) string {
 	var words []string
-	for _, word := range strings.Fields(strings.ToLower(line)) {
+	for word := range strings.FieldsSeq(strings.ToLower(line)) {
 		var runes []rune
 		for key := xxhash.Sum64String(strings.Trim(word, ".,?!")); len(runes) < int(length); key /= letters {
 			runes = append(runes, first+rune(key%letters))
@@ -323,7 +323,11 @@ func ExampleScore() {
 	if err := Score(context.Background(), Default{}, Job{Corpus: files, SourceLang: "de", TargetLang: "en"}, scores); err != nil {
 		fmt.Println(err)
 	}
-	for row := range selection.Rows(scores) {
+	for row, err := range selection.Rows(scores) {
+		if err != nil {
+			fmt.Println(err)
+			return
+		}
 		fmt.Printf("%v %q\n", row.Score >= 0.5, row.Reason)
 	}
 	// Output:

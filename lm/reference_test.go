@@ -67,20 +67,8 @@ func TestWordScoresAgreeWithKenLM(t *testing.T) {
 	}
 }
 
-// kenlmQuery prints, with KenLM's Python module, what its program query would.
-const kenlmQuery = `
-import kenlm, sys
-model, words = kenlm.Model(sys.argv[1]), []
-for line in sys.stdin:
-    scores = list(model.full_scores(line))
-    words += scores
-    print("Total:", sum(s for s, _, _ in scores), "OOV:", sum(oov for _, _, oov in scores))
-for name, kept in ("including", words), ("excluding", [w for w in words if not w[2]]):
-    print(f"Perplexity {name} OOVs:\t{10 ** -(sum(s for s, _, _ in kept) / len(kept))}")
-`
-
 func TestKenLMLoadsOurFiles(t *testing.T) {
-	python := fixture.Python(t, "kenlm")
+	query := fixture.Peer(t, "query")
 	a, b := twoDomains(1, 500, 500)
 	pruned := estimate(t, optionsOf(5, 1, 1, 2), append(a, "<s> </s> <unk> <s> </s> <unk>"))
 	mix := closing(t, must(Interpolate(t.Context(), []*Model{trained(t, 3, a), trained(t, 4, b)}, []float64{1, 2})))
@@ -90,7 +78,7 @@ func TestKenLMLoadsOurFiles(t *testing.T) {
 		if err := os.WriteFile(path, []byte(arpa), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		cmd := exec.Command(python, "-c", kenlmQuery, path)
+		cmd := exec.Command(query, "-v", "sentence", "-v", "summary", path)
 		cmd.Stdin = strings.NewReader(strings.Join(test, "\n") + "\n")
 		requireQueryOutput(t, modelOf(t, arpa), test, strings.Split(string(must(cmd.Output())), "\n"))
 	}

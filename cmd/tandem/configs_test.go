@@ -34,6 +34,9 @@ func TestShippedConfigsPlan(t *testing.T) {
 		koran/train koran/dev koran/test noisy/opus100 noisy/paracrawl3 noisy/paracrawl6 noisy/paracrawl7`) {
 		files = append(files, prefix+".de", prefix+".en")
 	}
+	for prefix := range strings.FieldsSeq("swahili/train swahili/dev swahili/test") {
+		files = append(files, prefix+".sw", prefix+".en")
+	}
 	for _, name := range files {
 		if err := os.MkdirAll(filepath.Dir(filepath.Join(data, name)), 0o777); err != nil {
 			t.Fatal(err)
@@ -51,6 +54,8 @@ func TestShippedConfigsPlan(t *testing.T) {
 		case "demo":
 		case "multi30k":
 			cmd.Args = append(cmd.Args, "--set", "vars.data="+filepath.Join(data, "multi30k"))
+		case "swahili":
+			cmd.Args = append(cmd.Args, "--set", "vars.data="+data, "--set", "data.mono.sample=1000")
 		default:
 			cmd.Args = append(cmd.Args, "--set", "vars.data="+data)
 		}

@@ -187,10 +187,16 @@ func TestBatchesOfLongLinesAreShort(t *testing.T) {
 	}
 	defer r.Close()
 	var sizes []int
-	for lines := range r.Batches(100) {
+	for lines, err := range r.Batches(100) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		sizes = append(sizes, len(lines))
 	}
-	for pairs := range (Parallel{path, path}).Batches(100) {
+	for pairs, err := range (Parallel{path, path}).Batches(100) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		sizes = append(sizes, len(pairs))
 	}
 	if want := []int{2, 2, 1, 1, 1, 1, 1, 1}; !slices.Equal(sizes, want) {

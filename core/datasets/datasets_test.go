@@ -120,7 +120,7 @@ func TestDownloadsOnceThroughARedirect(t *testing.T) {
 
 func TestBadDownloadsLeaveNothing(t *testing.T) {
 	files := []string{"set/de", "eins\n", "set/en", "one\n"}
-	good, huge := tarball(t, files...), strings.Repeat("a", 24<<20)
+	good, huge := tarball(t, files...), strings.Repeat("a", 48<<20)
 	cut := func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Length", fmt.Sprint(len(good)))
 		send(good[:len(good)/2])(w, r)

@@ -208,11 +208,11 @@ func TestDecodeKeepsLinesInStep(t *testing.T) {
 	}
 	long := strings.Repeat("x", 100_000)
 	for text, want := range map[string]string{
-		"":                                  "",
-		"\n \t\n":                           "\n\n",
-		"a\n\nb\u2028c\nd!e?":               "<a>\n\n<b\u2028c>\n<d e\uFFFD>\n",
-		long + "\n":                         "<" + long + ">\n",
-		strings.Repeat("a\n\n", batchLines): strings.Repeat("<a>\n\n", batchLines),
+		"":                    "",
+		"\n \t\n":             "\n\n",
+		"a\n\nb\u2028c\nd!e?": "<a>\n\n<b\u2028c>\n<d e\uFFFD>\n",
+		long + "\n":           "<" + long + ">\n",
+		strings.Repeat("a\n\n", protocol.UsualBatch): strings.Repeat("<a>\n\n", protocol.UsualBatch),
 	} {
 		if got, err := decodeText(t, text, bracket); err != nil || got != want {
 			t.Errorf("%.40q: got %.40q, %v", text, got, err)

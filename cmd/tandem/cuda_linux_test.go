@@ -115,8 +115,8 @@ func TestSettingsForTheCPU(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, neuralLab)
 	l.installGPU("")
-	l.contains(l.start("run", "x.toml", "--set", "system.nmt.decode.precision=int8").wait(0),
-		"device: cuda (Fake GPU)", `device: cpu (decode.precision = "int8" is for the CPU alone)`)
+	l.contains(l.start("run", "x.toml", "--set", "system.nmt.decode.kernels=portable").wait(0),
+		"device: cuda (Fake GPU)", `device: cpu (decode.kernels = "portable" is for the CPU alone)`)
 	l.equal(l.onGPU(), []string{"nmt: training"})
 	for setting, want := range map[string]string{
 		"kernels=portable":      `system.nmt.kernels: "portable" is for the CPU alone, and device is "cuda"; change it, or set device to "cpu"`,

@@ -61,13 +61,14 @@ func ChoosesGPU(ctx context.Context, cuda *launcher.CUDA, options protocol.Value
 
 // cpuSetting returns a key under a prefix whose value no GPU takes, and says so. Both are empty if there is none.
 func cpuSetting(options protocol.Values, prefix string) (key, reason string) {
-	if kernels := options[prefix+"kernels"]; kernels != nil && kernels != "auto" {
+	switch kernels := options[prefix+"kernels"]; {
+	case kernels != nil && kernels != "auto":
 		key = prefix + "kernels"
-	} else if options[prefix+"precision"] == "int8" {
+	case options[prefix+"precision"] == "int8":
 		key = prefix + "precision"
-	} else if prefix == protocol.DecodePrefix && options[prefix+"shortlist"] == true {
+	case prefix == protocol.DecodePrefix && options[prefix+"shortlist"] == true:
 		key = prefix + "shortlist"
-	} else {
+	default:
 		return "", ""
 	}
 	return key, protocol.Format(options[key]) + " is for the CPU alone"

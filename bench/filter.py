@@ -9,6 +9,7 @@ The large corpus and its outputs take about 4 GB in the temporary folder.
 import argparse
 import gzip
 import json
+import sys
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
@@ -18,6 +19,13 @@ from harness import Run, fastest, print_table, run, tool
 LANGUAGES = ["de", "en"]
 
 Filters = list[dict[str, dict[str, object]]]
+
+# Runs a Python program so that it forks its workers. OpusFilter needs that, and Python 3.14 changed the default.
+FORKING = """
+import multiprocessing, runpy, sys
+multiprocessing.set_start_method("fork")
+runpy.run_path(sys.argv.pop(1), run_name="__main__")
+"""
 
 
 def corpus(data: Path, prefix: Path, pairs: int) -> list[Path]:
@@ -48,7 +56,7 @@ def run_opusfilter(files: list[Path], filters: Filters, unique: bool, threads: i
         steps.append({"type": "remove_duplicates", "parameters": {"inputs": passed, "outputs": kept}})
     config = folder / "config.yaml"  # JSON is YAML
     config.write_text(json.dumps({"common": {"output_directory": str(folder)}, "steps": steps}))
-    return run([tool("opusfilter"), config])
+    return run([sys.executable, "-c", FORKING, tool("opusfilter"), config])
 
 
 def counterparts(languages: list[str], identifier: str) -> Filters:

@@ -7,6 +7,9 @@
 DATA holds swahili/. WORK keeps the inputs, the models that are not timed, and results.jsonl, so that the
 same command goes on where it stopped; its path must be free of spaces. To use fewer cores, run it under taskset.
 
+The rows that need a trained neural model train a weak one on short sentences, and translate such sentences.
+With --nmt-model they take a Swahili-English Transformer of the preset tiny or base, and the test set.
+
 On PATH: tandem, GNU time, go, eflomal-align, fastBPE, and the peers that smt.py and lm.py name. This Python
 needs the packages of .ci/requirements.txt, and opus-fast-mosestokenizer. A missing peer skips its rows.
 The exit status is 1 if a command has no case, a contestant fails, or results that should agree do not.
@@ -14,7 +17,9 @@ The exit status is 1 if a command has no case, a contestant fails, or results th
 
 import argparse
 import hashlib
+import os
 import sys
+import time
 from pathlib import Path
 
 from cases import CASES
@@ -45,10 +50,16 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="a factor for the size of every input")
     parser.add_argument("--repeats", type=int, default=3, help="most runs of a contestant that is quick")
     parser.add_argument("--again", action="store_true", help="measure also what has a result")
+    parser.add_argument("--nmt-model", type=Path, metavar="FOLDER", help="after a change of it, add --again")
     args = parser.parse_intermixed_args()
+    model = args.nmt_model and args.nmt_model.resolve()
+    if model and not (model / "nmt.json").is_file():
+        parser.error(f"--nmt-model: {model} is not the folder of a neural model, which holds nmt.json")
     if uncovered := sorted(set(commands.tree()) - {case.command for case in CASES}):
         sys.exit(f"these commands have no case in bench/cases: {', '.join(uncovered)}")
 
+    for name in ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"):  # which would slow the peers down
+        os.environ.pop(name, None)
     cases, work = select(args.names), args.work.resolve()
     program = hashlib.sha256(Path(tool("tandem")).read_bytes()).hexdigest()[:12]
     inputs = work / f"inputs-{program}-{args.scale:g}"  # another build would not reuse the stored steps
@@ -57,11 +68,12 @@ def main() -> None:
     for case in cases:
         for size in case.sizes():
             if size in args.sizes and (args.again or not results.done(case.name, size)):
-                bench = Bench(args.data.resolve() / "swahili", inputs, args.scale, case, size)
+                bench = Bench(args.data.resolve() / "swahili", inputs, args.scale, case, size, model)
                 print(f"{case.name}, {size}:", end=" ", file=sys.stderr, flush=True)
+                start = time.perf_counter()
                 result = measure(bench, args.repeats)
                 results.add(case.name, size, result)
-                print(result.summary(), file=sys.stderr)
+                print(f"{result.summary()} ({time.perf_counter() - start:.0f} s)", file=sys.stderr)
     sys.exit(0 if table.show(cases, results) else 1)
 
 

@@ -1,4 +1,4 @@
-"""The peer of `tandem model score`: a Tandem Transformer's weights, run by CTranslate2 in int8.
+"""The peer of `tandem model score`: a Tandem Transformer's weights, run by CTranslate2.
 
 It writes each pair's natural log-probability, and prints as JSON the best time over CTranslate2's settings.
 """
@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import ctranslate2
-from translate_ctranslate2 import convert, read_pieces, settings
+from translate_ctranslate2 import TYPES, convert, read_pieces, settings
 
 
 def main() -> None:
@@ -20,13 +20,14 @@ def main() -> None:
     parser.add_argument("target", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("--threads", type=int, required=True)
+    parser.add_argument("--precision", choices=TYPES, required=True)
     args = parser.parse_args()
     source, target, times = read_pieces(args.source), read_pieces(args.target), []
     with tempfile.TemporaryDirectory() as folder:
-        convert(args.model, folder)
+        convert(args.model, folder, args.precision)
         for inter, intra, batch in settings(args.threads):
             scorer = ctranslate2.Translator(
-                folder, compute_type="int8", inter_threads=inter, intra_threads=intra
+                folder, compute_type=TYPES[args.precision], inter_threads=inter, intra_threads=intra
             )
             scorer.score_batch(source[:20], target[:20], max_batch_size=5)  # warm up
             start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""The peer of bench/translate.py: a Tandem Transformer's weights, searched by CTranslate2 in int8.
+"""The peer of bench/translate.py: a Tandem Transformer's weights, searched by CTranslate2.
 
 It prints, as JSON, the best times over CTranslate2's settings, with the text already in pieces.
 """
@@ -15,9 +15,10 @@ import numpy as np
 from safetensors.numpy import load_file
 
 BEAM, END = 5, "0"
+TYPES = {"int8": "int8", "fp32": "float32"}  # CTranslate2's names of the precisions
 
 
-def convert(model: Path, to: str) -> None:
+def convert(model: Path, to: str, precision: str) -> None:
     """Write a model with one embedding table and ReLU in CTranslate2's format."""
     shape, w = (
         json.loads((model / "nmt.json").read_text())["members"][0],
@@ -61,7 +62,7 @@ def convert(model: Path, to: str) -> None:
     spec.config.decoder_start_token = spec.config.bos_token = spec.config.eos_token = END
     spec.config.unk_token = vocabulary[1]  # the NUL byte, which no text has
     spec.validate()
-    spec.optimize(quantization="int8")
+    spec.optimize(quantization=TYPES[precision])
     spec.save(to)
 
 
@@ -74,6 +75,20 @@ def settings(threads: int) -> list[tuple[int, int, int]]:
     return [(threads, 1, 32), (threads, 1, 96), (1, threads, 64)]
 
 
+def search(translator: Any, lines: list[list[str]], batch: int) -> list[list[str]]:
+    """Translate batches of similar lengths. Each has Tandem's limit for its longest line, which ends a loop."""
+    order = sorted(range(len(lines)), key=lambda i: -len(lines[i]))
+    pending = []
+    for first in range(0, len(order), batch):
+        group = [lines[i] for i in order[first : first + batch]]
+        limit = 3 * len(group[0]) + 10
+        pending += translator.translate_batch(
+            group, beam_size=BEAM, max_decoding_length=limit, asynchronous=True
+        )
+    results = dict(zip(order, pending, strict=True))
+    return [results[i].result().hypotheses[0] for i in range(len(lines))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
@@ -82,26 +97,26 @@ def main() -> None:
     parser.add_argument("--single", type=int, required=True, help="lines to translate one at a time")
     parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--device", choices=["cpu"], default="cpu")
+    parser.add_argument("--precision", choices=TYPES, default="int8")
     args = parser.parse_args()
     lines = read_pieces(args.source)
-    search = {"beam_size": BEAM, "max_decoding_length": 3 * max(map(len, lines)) + 10}  # Tandem's limit
     bulk, single = [], []
     with tempfile.TemporaryDirectory() as folder:
-        convert(args.model, folder)
+        convert(args.model, folder, args.precision)
         for inter, intra, batch in settings(args.threads):
             translator = ctranslate2.Translator(
-                folder, compute_type="int8", inter_threads=inter, intra_threads=intra
+                folder, compute_type=TYPES[args.precision], inter_threads=inter, intra_threads=intra
             )
-            translator.translate_batch(lines[:20], max_batch_size=5, **search)  # warm up
+            search(translator, lines[:20], 5)  # warm up
             start = time.perf_counter()
-            results = translator.translate_batch(lines, max_batch_size=batch, **search)
+            results = search(translator, lines, batch)
             bulk.append(time.perf_counter() - start)
             if batch != 96:
                 start = time.perf_counter()
                 for line in lines[: args.single]:
-                    translator.translate_batch([line], **search)
+                    search(translator, [line], 1)
                 single.append(time.perf_counter() - start)
-    args.output.write_text("".join(" ".join(r.hypotheses[0]) + "\n" for r in results), "utf-8")
+    args.output.write_text("".join(" ".join(pieces) + "\n" for pieces in results), "utf-8")
     print(json.dumps({"bulk": min(bulk), "single": min(single)}))
 
 

@@ -128,10 +128,10 @@ def start_up(args: list[str], b: Bench) -> Race:
 
 
 CASES = [
-    Case("run sweep", "run", sweep, 20, "systems beside a baseline"),
-    Case("run unchanged", "run", rerun, 20, "systems beside a baseline"),
-    Case("status", "status", status, 20, "systems beside a baseline"),
-    Case("gc", "gc", gc, 20, "systems beside a baseline"),
+    Case("run sweep", "run", sweep, 10, "systems beside a baseline"),
+    Case("run unchanged", "run", rerun, 10, "systems beside a baseline"),
+    Case("status", "status", status, 10, "systems beside a baseline"),
+    Case("gc", "gc", gc, 10, "systems beside a baseline"),
     Case("cancel", "cancel", cancel, 3000, "pairs"),
     Case("init", "init", init, 20_000, "pairs"),
     Case("version", "version", partial(start_up, [])),

@@ -1,9 +1,12 @@
 """The neural engine on the CPU, beside PyTorch and CTranslate2; and the hybrids, beside their parents.
 
 The peers are timed without their start, their loading and their subwords. Tandem is timed with all of them.
+Decoding has a case for each precision of the peer. Where Tandem lacks int8, its fp32 meets that too.
 """
 
+import hashlib
 import json
+import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,13 +20,14 @@ from suite.race import STDOUT, Contestant, Race
 from translate import BACK_ENDS
 
 from cases import smt
-from cases.models import log_probability
+from cases.models import WEIGHTS, log_probability
 from nmt import TUNED_MALLOC, pytorch_command
 
 MODEL = "systems/nmt/model"
 CPU = ["--device", "cpu"]
+FEATURES = Path("/proc/cpuinfo").read_text().split()
 
-# The model that translates has to learn in two minutes to end its sentences, so all its text is short.
+# Unless a model is given, one has to learn in a few minutes to end its sentences, so all its text is short.
 SHORT_WORDS, SHORT_PAIRS = 16, 10_000
 QUICK = {"epochs": 8, "batch_tokens": 1024, "warmup": 300, "learning_rate": 0.001, "dropout": 0.1}
 LEAST_CHRF = 50  # against CTranslate2; so unsure a model is swayed by the rounding to int8
@@ -51,7 +55,7 @@ def train(preset: str, b: Bench) -> Race:
     """One epoch, with each side's best precision."""
     sides = b.raw("train", b.n)
     subwords = b.result(f"subwords-{b.n}", tandem("subword", "learn", *sides, "--out", "m", output="m"))
-    precision = "bf16" if "avx512_bf16" in Path("/proc/cpuinfo").read_text() else "fp32"
+    precision = "bf16" if "avx512_bf16" in FEATURES else "fp32"
     flags = [f"--preset={preset}", f"--precision={precision}", f"--threads={THREADS}"]
 
     def pytorch(folder: Path) -> Run:
@@ -77,74 +81,96 @@ def short(b: Bench, part: str, lines: int) -> list[Path]:
     return [b.kept(f"short-{lines}-{part}.{name}", partial(make, i)) for i, name in enumerate(LANGUAGES)]
 
 
-def settings(b: Bench) -> dict[str, object]:
-    return system(short(b, "train", b.scaled(SHORT_PAIRS)), **QUICK)
+def held_out(b: Bench) -> list[Path]:
+    """Return pairs that the trained model has not seen, and is fit for."""
+    return b.raw("test", b.n) if b.nmt_model else short(b, "test", b.n)
 
 
 def trained(b: Bench) -> Path:
-    return b.result("nmt", config(settings(b)))
+    """Return the folder of the model that translates."""
+    return b.nmt_model or b.result(
+        "nmt", config(system(short(b, "train", b.scaled(SHORT_PAIRS)), **QUICK), MODEL)
+    )
+
+
+def derived(b: Bench, name: str, contestant: Contestant) -> Path:
+    """Keep a result that depends on the trained model."""
+    return b.result(
+        f"{name}-{hashlib.sha256((trained(b) / WEIGHTS).read_bytes()).hexdigest()[:12]}", contestant
+    )
 
 
 def adapt(b: Bench) -> Race:
-    nll = system(b.raw("dev", b.n), init=trained(b) / MODEL, epochs=1)
+    nll = system(b.raw("dev", b.n), init=trained(b), epochs=1)
     ours = {"config": config(nll | table("system.nmt.loss", kind="regularized", alpha=0.1))}
     return Race(ours, {"the same continued training with NLL": config(nll)}, baseline=True)
 
 
 def ids(b: Bench, text: Path) -> Path:
-    encoder = tandem("subword", "encode", "--ids", trained(b) / MODEL / "subwords.txt", text)
-    return b.result(f"ids-{text.name}", encoder)
+    return derived(
+        b, f"ids-{text.name}", tandem("subword", "encode", "--ids", trained(b) / "subwords.txt", text)
+    )
 
 
-def ctranslate2(script: str, b: Bench, env: dict[str, str], args: Command, folder: Path) -> Run:
-    command = [python(), "-c", LEAN, script, str(trained(b) / MODEL), *args, f"--threads={THREADS}"]
-    return self_timed(command, env | {"PYTHONPATH": str(Path(__file__).parents[1])}, "bulk", folder)
+def ctranslate2(script: str, precision: str, b: Bench, args: Command, output: str) -> dict[str, Contestant]:
+    """Return a script of bench/ on each of CTranslate2's back ends."""
+    command = [python("ctranslate2", "safetensors"), "-c", LEAN, script, str(trained(b)), *args]
+    command += [f"--threads={THREADS}", f"--precision={precision}"]
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]))
 
+    def name(env: dict[str, str]) -> str:
+        library = "MKL" if env["CT2_USE_MKL"] == "1" else "oneDNN"
+        return f"CTranslate2 once loaded, {precision}, {library}" + ", AVX-512" * ("CT2_FORCE_CPU_ISA" in env)
 
-def back_end(env: dict[str, str]) -> str:
-    library = "MKL" if env["CT2_USE_MKL"] == "1" else "oneDNN"
-    return f"CTranslate2 once loaded, int8, {library}" + ", AVX-512" * ("CT2_FORCE_CPU_ISA" in env)
-
-
-def translate(b: Bench) -> Race:
-    python("ctranslate2", "safetensors")
-    out, sides = trained(b), short(b, "test", b.n)
-
-    def rival(env: dict[str, str], folder: Path) -> Run:
-        cost = ctranslate2("translate_ctranslate2", b, env, [ids(b, sides[0]), "ids", "--single=0"], folder)
-        tandem("subword", "decode", "--ids", out / MODEL / "subwords.txt", "ids").start(folder)
-        return cost
-
-    test = settings(b) | {"data.test.files": sides, "system.nmt.test": ["test"]}
-    test |= {"system.nmt.decode.precision": "int8"}
-    ours = {
-        "command, fp32 (default)": b.command(out / MODEL, *CPU, stdin=sides[0]),
-        "command, int8": b.command(out / MODEL, *CPU, "--precision", "int8", stdin=sides[0]),
-        "config, int8, with scores and report": config(test, "systems/nmt/test.txt", after=out),
-        "Go API, int8": b.library("nmt-translate", out / MODEL, sides[0]),
+    return {
+        name(env): Contestant(partial(self_timed, command, env | {"PYTHONPATH": path}, "bulk"), output)
+        for env in BACK_ENDS
     }
-    rivals = {back_end(env): Contestant(partial(rival, env)) for env in BACK_ENDS}
-    # On fewer pairs the model ends no sentence, and each decoder cuts them off elsewhere.
-    return Race(ours, rivals, similar_text(LEAST_CHRF if b.scale >= 1 else 0))
 
 
-def score(b: Bench) -> Race:
-    python("ctranslate2", "safetensors")
-    model, sides = trained(b) / MODEL, short(b, "test", b.n)
-    args: Command = [*(ids(b, side) for side in sides), STDOUT]
-    ours = {
-        "command, fp32 (default)": b.command(model, *sides, *CPU),
-        "command, int8": b.command(model, *sides, *CPU, "--precision", "int8"),
-    }
-    rival = partial(ctranslate2, "score_ctranslate2", b)
-    rivals = {back_end(env): Contestant(partial(rival, env, args)) for env in BACK_ENDS}
-    return Race(ours, rivals, close("log-probability", lambda path: log_probability(path.read_text()), 0.01))
+def nearest(precision: str) -> tuple[str, str]:
+    """Return the precision in which Tandem meets a peer's on this processor, and what a row says of it."""
+    if precision == "int8" and "avx512_vnni" not in FEATURES:
+        return "fp32", "fp32, for lack of int8 on this processor"
+    return precision, precision
+
+
+def translate(theirs: str, b: Bench) -> Race:
+    model, sides, (precision, label) = trained(b), held_out(b), nearest(theirs)
+    rivals = ctranslate2("translate_ctranslate2", theirs, b, [ids(b, sides[0]), "ids", "--single=0"], "ids")
+    ours = {f"command, {label}": b.command(model, *CPU, "--precision", precision, stdin=sides[0])}
+    if precision == theirs:
+        # A config takes a model folder as an ensemble, which leaves out a model of weight 0.
+        test = table("system.nmt", engine="ensemble", models=[model, model], weights=[1, 0], device="cpu")
+        test |= {
+            "data.test.files": sides,
+            "system.nmt.test": ["test"],
+            "system.nmt.decode.precision": precision,
+        }
+        ours[f"config, {label}, with scores and report"] = config(test, "systems/nmt/test.txt")
+        ours[f"Go API, {label}"] = b.library("nmt-translate", model, sides[0], precision)
+
+    def check(text: Path, pieces: Path) -> str:
+        tandem("subword", "decode", "--ids", model / "subwords.txt", pieces).start(pieces.parent)
+        # On fewer pairs the model ends no sentence, and each decoder cuts them off elsewhere.
+        return similar_text(LEAST_CHRF if b.nmt_model or b.scale >= 1 else 0)(text, pieces.with_name(STDOUT))
+
+    return Race(ours, rivals, check)
+
+
+def score(theirs: str, b: Bench) -> Race:
+    sides, (precision, label) = held_out(b), nearest(theirs)
+    return Race(
+        {f"command, {label}": b.command(trained(b), *sides, *CPU, "--precision", precision)},
+        ctranslate2("score_ctranslate2", theirs, b, [*(ids(b, side) for side in sides), STDOUT], STDOUT),
+        close("log-probability", lambda path: log_probability(path.read_text()), 0.01),
+    )
 
 
 def hybrid(engine: str, parent: str, b: Bench) -> Race:
-    phrases, network, source = smt.trained(b) / smt.MODEL, trained(b) / MODEL, short(b, "test", b.n)[0]
+    phrases, network, source = smt.trained(b) / smt.MODEL, trained(b), held_out(b)[0]
     keys = table("system.hybrid", engine=engine, model=network, test=[], **{parent: phrases})
-    model = b.result(engine, config(keys, "systems/hybrid/model"))
+    model = derived(b, engine, config(keys, "systems/hybrid/model"))
 
     def parents(_: Path) -> Run:
         first, second = (run([tool("tandem"), "translate", *a], source) for a in ([phrases], [network, *CPU]))
@@ -156,11 +182,11 @@ def hybrid(engine: str, parent: str, b: Bench) -> Race:
 
 
 CASES = [
-    Case("nmt train tiny", "run", partial(train, "tiny"), 400, "pairs"),
-    Case("nmt train rnn-tiny", "run", partial(train, "rnn-tiny"), 400, "pairs"),
-    Case("nmt adapt regularized", "run", adapt, 150, "pairs"),
-    Case("nmt translate", "translate", translate, 200, "short lines"),
-    Case("nmt score", "model score", score, 400, "short pairs"),
-    Case("hybrid lattice", "translate", partial(hybrid, "lattice", "lattice"), 50, "short lines"),
-    Case("hybrid rescore", "translate", partial(hybrid, "rescore", "nbest"), 20, "short lines"),
+    Case("nmt train tiny", "run", partial(train, "tiny"), 250, "pairs"),
+    Case("nmt train rnn-tiny", "run", partial(train, "rnn-tiny"), 250, "pairs"),
+    Case("nmt adapt regularized", "run", adapt, 100, "pairs"),
+    *(Case(f"nmt translate {p}", "translate", partial(translate, p), 50, "lines") for p in ("fp32", "int8")),
+    *(Case(f"nmt score {p}", "model score", partial(score, p), 100, "pairs") for p in ("fp32", "int8")),
+    Case("hybrid lattice", "translate", partial(hybrid, "lattice", "lattice"), 30, "lines"),
+    Case("hybrid rescore", "translate", partial(hybrid, "rescore", "nbest"), 10, "lines"),
 ]

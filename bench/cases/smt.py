@@ -10,7 +10,7 @@ from suite.checks import close, printed, same_lines, similar_text, words
 from suite.race import Contestant, Race, checksum, process
 
 SOURCE = LANGUAGES[0]
-PAIRS = 20_000  # of the model that translates
+PAIRS = 15_000  # of the model that translates
 MODEL = "systems/smt/model"
 POP_LIMIT = 400  # Tandem's default
 AS_MOSES = ["--tokenized", "--walls", "none"]

@@ -56,7 +56,6 @@ func trainNMT(ctx context.Context, args []string, _ io.Writer) error {
 		SourceLanguage: source, TargetLanguage: target, Train: sides(args), Dir: "model", Scratch: "scratch"})
 }
 
-// translateNMT searches in int8.
 func translateNMT(ctx context.Context, args []string, out io.Writer) error {
 	lines, linesErr := corpus.ReadLines(args[1])
 	model, err := nmt.Open(args[0])
@@ -64,7 +63,7 @@ func translateNMT(ctx context.Context, args []string, out io.Writer) error {
 		return err
 	}
 	options := nmt.DefaultDecodeOptions()
-	options.Precision = "int8"
+	options.Precision = args[2]
 	translator, err := model.NewTranslator(options, 0)
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ func main() {
 		"smt-train":     {4, trainSMT},     // SOURCE TARGET DEV_SOURCE DEV_TARGET
 		"smt-translate": {2, translateSMT}, // MODEL TOKENS
 		"nmt-train":     {2, trainNMT},     // SOURCE TARGET
-		"nmt-translate": {2, translateNMT}, // MODEL TEXT
+		"nmt-translate": {3, translateNMT}, // MODEL TEXT PRECISION
 	}
 	if len(os.Args) < 3 || jobs[os.Args[1]].args != len(os.Args)-2 {
 		log.Fatal("usage: library JOB ARG...; bench/library/main.go lists the jobs")

@@ -41,6 +41,7 @@ class Bench:
     scale: float
     case: Case
     size: str
+    nmt_model: Path | None  # the folder of a trained model, if the user has one
 
     @property
     def n(self) -> int:

@@ -42,7 +42,7 @@ func addDecodeFlags(cmd *cobra.Command) *decodeFlags {
 	d := &decodeFlags{given: map[string]string{}}
 	flags := cmd.Flags()
 	components, _ := builtinService().Describe(context.Background()) // a fault shows when the command runs
-	users := map[[2]string][]string{} // the engines that give a flag one meaning
+	users := map[[2]string][]string{}                                // the engines that give a flag one meaning
 	var meanings [][2]string
 	for _, engine := range components {
 		for _, option := range engine.Decoder().Options {

@@ -28,7 +28,7 @@ CPU = ["--device", "cpu"]
 FEATURES = Path("/proc/cpuinfo").read_text().split()
 
 # Unless a model is given, one has to learn in a few minutes to end its sentences, so all its text is short.
-SHORT_WORDS, SHORT_PAIRS = 16, 10_000
+SHORT_WORDS, SHORT_PAIRS = 16, 5000
 QUICK = {"epochs": 8, "batch_tokens": 1024, "warmup": 300, "learning_rate": 0.001, "dropout": 0.1}
 LEAST_CHRF = 50  # against CTranslate2; so unsure a model is swayed by the rounding to int8
 
@@ -182,8 +182,8 @@ def hybrid(engine: str, parent: str, b: Bench) -> Race:
 
 
 CASES = [
-    Case("nmt train tiny", "run", partial(train, "tiny"), 250, "pairs"),
-    Case("nmt train rnn-tiny", "run", partial(train, "rnn-tiny"), 250, "pairs"),
+    Case("nmt train tiny", "run", partial(train, "tiny"), 150, "pairs"),
+    Case("nmt train rnn-tiny", "run", partial(train, "rnn-tiny"), 150, "pairs"),
     Case("nmt adapt regularized", "run", adapt, 100, "pairs"),
     *(Case(f"nmt translate {p}", "translate", partial(translate, p), 50, "lines") for p in ("fp32", "int8")),
     *(Case(f"nmt score {p}", "model score", partial(score, p), 100, "pairs") for p in ("fp32", "int8")),

@@ -1,11 +1,6 @@
 package align
 
-import (
-	"fmt"
-	"strings"
-
-	"github.com/tandem-mt/tandem/core/text"
-)
+import "fmt"
 
 // Gold is a reference alignment of one pair.
 type Gold struct {
@@ -14,19 +9,18 @@ type Gold struct {
 }
 
 // ParseGold reads a line of links: i-j is sure; i?j and ipj are only possible.
-func ParseGold(line string) (Gold, error) {
-	var gold Gold
-	for _, field := range text.Fields(line) {
-		link, sure := parseLink(field, "-")
-		if sure {
-			gold.Sure = append(gold.Sure, link)
-		} else {
-			var ok bool
-			if link, ok = parseLink(strings.Replace(field, "p", "?", 1), "?"); !ok {
-				return Gold{}, fmt.Errorf("%.40q is not a link such as 3-4 (sure) or 3?4 (possible)", field)
-			}
+func ParseGold(line string) (Gold, error) { return appendGold(Gold{}, line) }
+
+// appendGold is ParseGold into the capacity of an earlier result.
+func appendGold(gold Gold, line string) (Gold, error) {
+	gold = Gold{gold.Sure[:0], gold.Possible[:0]}
+	for field, rest := nextLink(line); field.text != ""; field, rest = nextLink(rest) {
+		if field.mark == '-' {
+			gold.Sure = append(gold.Sure, field.Link)
+		} else if field.mark != '?' && field.mark != 'p' {
+			return Gold{}, fmt.Errorf("%.40q is not a link such as 3-4 (sure) or 3?4 (possible)", field.text)
 		}
-		gold.Possible = append(gold.Possible, link)
+		gold.Possible = append(gold.Possible, field.Link)
 	}
 	return Gold{gold.Sure.sorted(), gold.Possible.sorted()}, nil
 }
@@ -42,14 +36,8 @@ type Evaluation struct {
 func (e *Evaluation) Add(links Links, gold Gold) {
 	e.Links += len(links)
 	e.Sure += len(gold.Sure)
-	for _, link := range links {
-		if gold.Sure.Has(link) {
-			e.SureFound++
-		}
-		if gold.Possible.Has(link) {
-			e.PossibleFound++
-		}
-	}
+	e.SureFound += links.shared(gold.Sure)
+	e.PossibleFound += links.shared(gold.Possible)
 }
 
 // Precision is the share of proposed links that are possible.

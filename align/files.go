@@ -63,14 +63,14 @@ func (h Heuristic) SymmetrizeFiles(forwardPath, reversePath string, emit func(Li
 		return err
 	}
 	var joiner symmetrizer
-	return zipLinks(forwardPath, ParseLinks, reversePath, func(forward, reverse Links) error {
+	return zipLinks(forwardPath, appendLinks, reversePath, func(forward, reverse Links) error {
 		return emit(joiner.join(h, forward, reverse))
 	})
 }
 
 // EvaluateFiles compares a Pharaoh file with references in the format of [ParseGold], line by line.
 func EvaluateFiles(goldPath, linksPath string) (e Evaluation, err error) {
-	err = zipLinks(goldPath, ParseGold, linksPath, func(gold Gold, links Links) error {
+	err = zipLinks(goldPath, appendGold, linksPath, func(gold Gold, links Links) error {
 		e.Add(links, gold)
 		return nil
 	})
@@ -81,19 +81,20 @@ func EvaluateFiles(goldPath, linksPath string) (e Evaluation, err error) {
 }
 
 // zipLinks calls do with each parsed line of one file and the links on the same line of another.
-func zipLinks[T any](path string, parse func(string) (T, error), linksPath string, do func(T, Links) error) error {
+// Both are valid only during the call.
+func zipLinks[T any](path string, parse func(T, string) (T, error), linksPath string, do func(T, Links) error) error {
+	var first T
+	var links Links
 	line := 0
 	for lines, err := range (corpus.Parallel{Source: path, Target: linksPath}).Pairs() {
 		if err != nil {
 			return err
 		}
 		line++
-		first, err := parse(lines.Source)
-		if err != nil {
+		if first, err = parse(first, lines.Source); err != nil {
 			return fmt.Errorf("%s:%d: %w", path, line, err)
 		}
-		links, err := ParseLinks(lines.Target)
-		if err != nil {
+		if links, err = appendLinks(links, lines.Target); err != nil {
 			return fmt.Errorf("%s:%d: %w", linksPath, line, err)
 		}
 		if err := do(first, links); err != nil {

@@ -70,7 +70,7 @@ func (p *product) packAcross(w *worker, dst []float32, m view[float32], word, j 
 	}
 }
 
-// packAlong returns m with each row narrowed to words. For int8 it stores each row's unit in scales.
+// packAlong returns m with each row narrowed to words. For int8 it stores each row's unit in scales, and a zero of 0 marks weights.
 func (p *product) packAlong(scratch *[]float32, m view[float32], scales []float32, zero int32) view[float32] {
 	if p.precision == FP32 {
 		return m
@@ -83,7 +83,11 @@ func (p *product) packAlong(scratch *[]float32, m view[float32], scales []float3
 		if p.precision == BF16 {
 			p.simd.BF16.PairAlong(to, from)
 		} else {
-			scales[i] = max(p.simd.Int8.AbsMax(from), 1e-20) / 127
+			largest := float32(127)
+			if zero == 0 {
+				largest = p.simd.Int8.MaxWeight
+			}
+			scales[i] = max(p.simd.Int8.AbsMax(from), 1e-20) / largest
 			p.simd.Int8.Quantize(to, from, 1/scales[i], zero)
 		}
 	}

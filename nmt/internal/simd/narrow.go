@@ -14,7 +14,9 @@ type BF16 struct {
 
 // Int8 is the routines for products of bytes with int32 sums.
 type Int8 struct {
+	// Tile may read the rows of b up to a multiple of 8 words. Their bytes must lie within ±MaxWeight.
 	Tile       Tile
+	MaxWeight  float32
 	AbsMax     func(x []float32) float32
 	Quantize   func(dst, x []float32, scale float32, zero int32)
 	Dequantize func(c, scales, bias []float32, scale float32)

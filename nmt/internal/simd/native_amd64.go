@@ -17,7 +17,7 @@ func native() []*Set {
 			sets[0].BF16 = &BF16{tileBF16AVX512, pairAlongAVX512, pairAcrossAVX512}
 		}
 		if cpu.X86.HasAVX512VNNI {
-			sets[0].Int8 = &Int8{tileInt8AVX512, absMaxAVX512, quantizeAVX512, dequantizeAVX512}
+			sets[0].Int8 = &Int8{tileInt8AVX512, 127, absMaxAVX512, quantizeAVX512, dequantizeAVX512}
 		}
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
@@ -28,9 +28,17 @@ func native() []*Set {
 			ReLU: reluAVX2, ReLUGrad: reluGradAVX2, Dropout: dropoutAVX2,
 			Normalize: normalizeAVX2, NormGainGrad: normGainGradAVX2, NormInputGrad: normInputGradAVX2, Adam: adamAVX2,
 			Mul: mulAVX2, MulAdd: mulAddAVX2, Logistic: logisticAVX2, Slope: slopeAVX2, NormalCDF: normalCDFAVX2,
+			// Weights give up a bit, so that two products always fit in 16.
+			Int8: &Int8{tileInt8AVX2, 63, absMaxAVX2, quantizeAllAVX2, dequantizeAVX2},
 		})
 	}
 	return sets
+}
+
+func quantizeAllAVX2(dst, x []float32, scale float32, zero int32) {
+	whole := len(x) &^ 7
+	quantizeAVX2(dst, x[:whole], scale, zero)
+	quantize(dst[whole/4:], x[whole:], scale, zero)
 }
 
 func transposeAVX2(dst []float32, ldd int, src []float32, lds, rows, cols int) {

@@ -64,6 +64,6 @@ func portable() *Set {
 		Normalize: normalize, NormGainGrad: normGainGrad, NormInputGrad: normInputGrad, Adam: adam,
 		Mul: mul, MulAdd: mulAdd, Logistic: logistic, Slope: slope, NormalCDF: normalCDF,
 		BF16: &BF16{tileOf(dotBF16), pairAlong, pairAcross},
-		Int8: &Int8{tileOf(dotInt8), absMax, quantize, dequantize},
+		Int8: &Int8{tileOf(dotInt8), 127, absMax, quantize, dequantize},
 	}
 }

@@ -1919,6 +1919,913 @@ done:
 	VZEROUPPER
 	RET
 
+// func tileInt8AVX2(c []float32, ldc int, start []float32, lds int, a []float32, aRow int, aStep int, b []float32, ldb int, m int, n int, k int)
+// Requires: AVX, AVX2
+TEXT ·tileInt8AVX2(SB), NOSPLIT, $0-160
+	MOVQ         m+136(FP), AX
+	MOVQ         n+144(FP), CX
+	LEAQ         -1(CX), DX
+	ANDQ         $0x07, DX
+	INCQ         DX
+	LEAQ         masks<>+0(SB), BX
+	NEGQ         DX
+	VMOVUPS      64(BX)(DX*4), Y14
+	MOVL         $0x00010001, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y15
+	CMPQ         AX, $0x06
+	JL           rows5
+	CMPQ         CX, $0x08
+	JLE          rows6_vectors1
+	MOVQ         start_base+32(FP), AX
+	MOVQ         lds+56(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMOVUPS      (AX), Y0
+	VMASKMOVPS   32(AX), Y14, Y1
+	VMOVUPS      (AX)(DX*1), Y2
+	VMASKMOVPS   32(AX)(DX*1), Y14, Y3
+	VMOVUPS      (AX)(DX*2), Y4
+	VMASKMOVPS   32(AX)(DX*2), Y14, Y5
+	VMOVUPS      (CX), Y6
+	VMASKMOVPS   32(CX), Y14, Y7
+	VMOVUPS      (CX)(DX*1), Y8
+	VMASKMOVPS   32(CX)(DX*1), Y14, Y9
+	VMOVUPS      (CX)(DX*2), Y10
+	VMASKMOVPS   32(CX)(DX*2), Y14, Y11
+	MOVQ         a_base+64(FP), AX
+	MOVQ         aRow+88(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	MOVQ         aStep+96(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         b_base+104(FP), SI
+	MOVQ         ldb+128(FP), DI
+	SHLQ         $0x02, DI
+	MOVQ         k+152(FP), R8
+
+loop6x2:
+	VBROADCASTSS (AX), Y13
+	VPMADDUBSW   (SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   32(SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y13
+	VPMADDUBSW   (SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   32(SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS (AX)(DX*2), Y13
+	VPMADDUBSW   (SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   32(SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS (CX), Y13
+	VPMADDUBSW   (SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   32(SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS (CX)(DX*1), Y13
+	VPMADDUBSW   (SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   32(SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y9, Y9
+	VBROADCASTSS (CX)(DX*2), Y13
+	VPMADDUBSW   (SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   32(SI), Y13, Y12
+	VPMADDWD     Y15, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop6x2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMOVUPS      Y0, (AX)
+	VMASKMOVPS   Y1, Y14, 32(AX)
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMASKMOVPS   Y3, Y14, 32(AX)(DX*1)
+	VMOVUPS      Y4, (AX)(DX*2)
+	VMASKMOVPS   Y5, Y14, 32(AX)(DX*2)
+	VMOVUPS      Y6, (CX)
+	VMASKMOVPS   Y7, Y14, 32(CX)
+	VMOVUPS      Y8, (CX)(DX*1)
+	VMASKMOVPS   Y9, Y14, 32(CX)(DX*1)
+	VMOVUPS      Y10, (CX)(DX*2)
+	VMASKMOVPS   Y11, Y14, 32(CX)(DX*2)
+	VZEROUPPER
+	RET
+
+rows6_vectors1:
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMASKMOVPS (AX), Y14, Y0
+	VMASKMOVPS (AX)(DX*1), Y14, Y1
+	VMASKMOVPS (AX)(DX*2), Y14, Y2
+	VMASKMOVPS (CX), Y14, Y3
+	VMASKMOVPS (CX)(DX*1), Y14, Y4
+	VMASKMOVPS (CX)(DX*2), Y14, Y5
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       b_base+104(FP), SI
+	MOVQ       ldb+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       k+152(FP), R8
+
+loop6x1:
+	VBROADCASTSS (AX), Y7
+	VPMADDUBSW   (SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS (AX)(DX*1), Y7
+	VPMADDUBSW   (SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (AX)(DX*2), Y7
+	VPMADDUBSW   (SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS (CX), Y7
+	VPMADDUBSW   (SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (CX)(DX*1), Y7
+	VPMADDUBSW   (SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VBROADCASTSS (CX)(DX*2), Y7
+	VPMADDUBSW   (SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop6x1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMASKMOVPS   Y0, Y14, (AX)
+	VMASKMOVPS   Y1, Y14, (AX)(DX*1)
+	VMASKMOVPS   Y2, Y14, (AX)(DX*2)
+	VMASKMOVPS   Y3, Y14, (CX)
+	VMASKMOVPS   Y4, Y14, (CX)(DX*1)
+	VMASKMOVPS   Y5, Y14, (CX)(DX*2)
+	VZEROUPPER
+	RET
+
+rows5:
+	CMPQ       AX, $0x05
+	JL         rows4
+	CMPQ       CX, $0x08
+	JLE        rows5_vectors1
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMOVUPS    (AX), Y0
+	VMASKMOVPS 32(AX), Y14, Y1
+	VMOVUPS    (AX)(DX*1), Y2
+	VMASKMOVPS 32(AX)(DX*1), Y14, Y3
+	VMOVUPS    (AX)(DX*2), Y4
+	VMASKMOVPS 32(AX)(DX*2), Y14, Y5
+	VMOVUPS    (CX), Y6
+	VMASKMOVPS 32(CX), Y14, Y7
+	VMOVUPS    (CX)(DX*1), Y8
+	VMASKMOVPS 32(CX)(DX*1), Y14, Y9
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       b_base+104(FP), SI
+	MOVQ       ldb+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       k+152(FP), R8
+
+loop5x2:
+	VBROADCASTSS (AX), Y11
+	VPMADDUBSW   (SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	VPMADDUBSW   32(SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y11
+	VPMADDUBSW   (SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VPMADDUBSW   32(SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (AX)(DX*2), Y11
+	VPMADDUBSW   (SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VPMADDUBSW   32(SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (CX), Y11
+	VPMADDUBSW   (SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VPMADDUBSW   32(SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VBROADCASTSS (CX)(DX*1), Y11
+	VPMADDUBSW   (SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPMADDUBSW   32(SI), Y11, Y10
+	VPMADDWD     Y15, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop5x2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMOVUPS      Y0, (AX)
+	VMASKMOVPS   Y1, Y14, 32(AX)
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMASKMOVPS   Y3, Y14, 32(AX)(DX*1)
+	VMOVUPS      Y4, (AX)(DX*2)
+	VMASKMOVPS   Y5, Y14, 32(AX)(DX*2)
+	VMOVUPS      Y6, (CX)
+	VMASKMOVPS   Y7, Y14, 32(CX)
+	VMOVUPS      Y8, (CX)(DX*1)
+	VMASKMOVPS   Y9, Y14, 32(CX)(DX*1)
+	VZEROUPPER
+	RET
+
+rows5_vectors1:
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMASKMOVPS (AX), Y14, Y0
+	VMASKMOVPS (AX)(DX*1), Y14, Y1
+	VMASKMOVPS (AX)(DX*2), Y14, Y2
+	VMASKMOVPS (CX), Y14, Y3
+	VMASKMOVPS (CX)(DX*1), Y14, Y4
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       b_base+104(FP), SI
+	MOVQ       ldb+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       k+152(FP), R8
+
+loop5x1:
+	VBROADCASTSS (AX), Y6
+	VPMADDUBSW   (SI), Y6, Y5
+	VPMADDWD     Y15, Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS (AX)(DX*1), Y6
+	VPMADDUBSW   (SI), Y6, Y5
+	VPMADDWD     Y15, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (AX)(DX*2), Y6
+	VPMADDUBSW   (SI), Y6, Y5
+	VPMADDWD     Y15, Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (CX), Y6
+	VPMADDUBSW   (SI), Y6, Y5
+	VPMADDWD     Y15, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS (CX)(DX*1), Y6
+	VPMADDUBSW   (SI), Y6, Y5
+	VPMADDWD     Y15, Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop5x1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMASKMOVPS   Y0, Y14, (AX)
+	VMASKMOVPS   Y1, Y14, (AX)(DX*1)
+	VMASKMOVPS   Y2, Y14, (AX)(DX*2)
+	VMASKMOVPS   Y3, Y14, (CX)
+	VMASKMOVPS   Y4, Y14, (CX)(DX*1)
+	VZEROUPPER
+	RET
+
+rows4:
+	CMPQ       AX, $0x04
+	JL         rows3
+	CMPQ       CX, $0x08
+	JLE        rows4_vectors1
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMOVUPS    (AX), Y0
+	VMASKMOVPS 32(AX), Y14, Y1
+	VMOVUPS    (AX)(DX*1), Y2
+	VMASKMOVPS 32(AX)(DX*1), Y14, Y3
+	VMOVUPS    (AX)(DX*2), Y4
+	VMASKMOVPS 32(AX)(DX*2), Y14, Y5
+	VMOVUPS    (CX), Y6
+	VMASKMOVPS 32(CX), Y14, Y7
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       b_base+104(FP), SI
+	MOVQ       ldb+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       k+152(FP), R8
+
+loop4x2:
+	VBROADCASTSS (AX), Y9
+	VPMADDUBSW   (SI), Y9, Y8
+	VPMADDWD     Y15, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPMADDUBSW   32(SI), Y9, Y8
+	VPMADDWD     Y15, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y9
+	VPMADDUBSW   (SI), Y9, Y8
+	VPMADDWD     Y15, Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VPMADDUBSW   32(SI), Y9, Y8
+	VPMADDWD     Y15, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS (AX)(DX*2), Y9
+	VPMADDUBSW   (SI), Y9, Y8
+	VPMADDWD     Y15, Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VPMADDUBSW   32(SI), Y9, Y8
+	VPMADDWD     Y15, Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VBROADCASTSS (CX), Y9
+	VPMADDUBSW   (SI), Y9, Y8
+	VPMADDWD     Y15, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDUBSW   32(SI), Y9, Y8
+	VPMADDWD     Y15, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop4x2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMOVUPS      Y0, (AX)
+	VMASKMOVPS   Y1, Y14, 32(AX)
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMASKMOVPS   Y3, Y14, 32(AX)(DX*1)
+	VMOVUPS      Y4, (AX)(DX*2)
+	VMASKMOVPS   Y5, Y14, 32(AX)(DX*2)
+	VMOVUPS      Y6, (CX)
+	VMASKMOVPS   Y7, Y14, 32(CX)
+	VZEROUPPER
+	RET
+
+rows4_vectors1:
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMASKMOVPS (AX), Y14, Y0
+	VMASKMOVPS (AX)(DX*1), Y14, Y1
+	VMASKMOVPS (AX)(DX*2), Y14, Y2
+	VMASKMOVPS (CX), Y14, Y3
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       b_base+104(FP), SI
+	MOVQ       ldb+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       k+152(FP), R8
+
+loop4x1:
+	VBROADCASTSS (AX), Y5
+	VPMADDUBSW   (SI), Y5, Y4
+	VPMADDWD     Y15, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VBROADCASTSS (AX)(DX*1), Y5
+	VPMADDUBSW   (SI), Y5, Y4
+	VPMADDWD     Y15, Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS (AX)(DX*2), Y5
+	VPMADDUBSW   (SI), Y5, Y4
+	VPMADDWD     Y15, Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS (CX), Y5
+	VPMADDUBSW   (SI), Y5, Y4
+	VPMADDWD     Y15, Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop4x1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMASKMOVPS   Y0, Y14, (AX)
+	VMASKMOVPS   Y1, Y14, (AX)(DX*1)
+	VMASKMOVPS   Y2, Y14, (AX)(DX*2)
+	VMASKMOVPS   Y3, Y14, (CX)
+	VZEROUPPER
+	RET
+
+rows3:
+	CMPQ       AX, $0x03
+	JL         rows2
+	CMPQ       CX, $0x08
+	JLE        rows3_vectors1
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMOVUPS    (AX), Y0
+	VMASKMOVPS 32(AX), Y14, Y1
+	VMOVUPS    (AX)(DX*1), Y2
+	VMASKMOVPS 32(AX)(DX*1), Y14, Y3
+	VMOVUPS    (AX)(DX*2), Y4
+	VMASKMOVPS 32(AX)(DX*2), Y14, Y5
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       b_base+104(FP), SI
+	MOVQ       ldb+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       k+152(FP), R8
+
+loop3x2:
+	VBROADCASTSS (AX), Y7
+	VPMADDUBSW   (SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VPMADDUBSW   32(SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y7
+	VPMADDUBSW   (SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VPMADDUBSW   32(SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (AX)(DX*2), Y7
+	VPMADDUBSW   (SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDUBSW   32(SI), Y7, Y6
+	VPMADDWD     Y15, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop3x2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMOVUPS      Y0, (AX)
+	VMASKMOVPS   Y1, Y14, 32(AX)
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMASKMOVPS   Y3, Y14, 32(AX)(DX*1)
+	VMOVUPS      Y4, (AX)(DX*2)
+	VMASKMOVPS   Y5, Y14, 32(AX)(DX*2)
+	VZEROUPPER
+	RET
+
+rows3_vectors1:
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMASKMOVPS (AX), Y14, Y0
+	VMASKMOVPS (AX)(DX*1), Y14, Y1
+	VMASKMOVPS (AX)(DX*2), Y14, Y2
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       b_base+104(FP), SI
+	MOVQ       ldb+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       k+152(FP), R8
+
+loop3x1:
+	VBROADCASTSS (AX), Y4
+	VPMADDUBSW   (SI), Y4, Y3
+	VPMADDWD     Y15, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VBROADCASTSS (AX)(DX*1), Y4
+	VPMADDUBSW   (SI), Y4, Y3
+	VPMADDWD     Y15, Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS (AX)(DX*2), Y4
+	VPMADDUBSW   (SI), Y4, Y3
+	VPMADDWD     Y15, Y3, Y3
+	VPADDD       Y3, Y2, Y2
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop3x1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMASKMOVPS   Y0, Y14, (AX)
+	VMASKMOVPS   Y1, Y14, (AX)(DX*1)
+	VMASKMOVPS   Y2, Y14, (AX)(DX*2)
+	VZEROUPPER
+	RET
+
+rows2:
+	CMPQ       AX, $0x02
+	JL         rows1
+	CMPQ       CX, $0x08
+	JLE        rows2_vectors1
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMOVUPS    (AX), Y0
+	VMASKMOVPS 32(AX), Y14, Y1
+	VMOVUPS    (AX)(DX*1), Y2
+	VMASKMOVPS 32(AX)(DX*1), Y14, Y3
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       b_base+104(FP), SI
+	MOVQ       ldb+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       k+152(FP), R8
+
+loop2x2:
+	VBROADCASTSS (AX), Y5
+	VPMADDUBSW   (SI), Y5, Y4
+	VPMADDWD     Y15, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VPMADDUBSW   32(SI), Y5, Y4
+	VPMADDWD     Y15, Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y5
+	VPMADDUBSW   (SI), Y5, Y4
+	VPMADDWD     Y15, Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VPMADDUBSW   32(SI), Y5, Y4
+	VPMADDWD     Y15, Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop2x2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMOVUPS      Y0, (AX)
+	VMASKMOVPS   Y1, Y14, 32(AX)
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMASKMOVPS   Y3, Y14, 32(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+rows2_vectors1:
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMASKMOVPS (AX), Y14, Y0
+	VMASKMOVPS (AX)(DX*1), Y14, Y1
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       b_base+104(FP), SI
+	MOVQ       ldb+128(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       k+152(FP), R8
+
+loop2x1:
+	VBROADCASTSS (AX), Y3
+	VPMADDUBSW   (SI), Y3, Y2
+	VPMADDWD     Y15, Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	VBROADCASTSS (AX)(DX*1), Y3
+	VPMADDUBSW   (SI), Y3, Y2
+	VPMADDWD     Y15, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          loop2x1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMASKMOVPS   Y0, Y14, (AX)
+	VMASKMOVPS   Y1, Y14, (AX)(DX*1)
+	VZEROUPPER
+	RET
+
+rows1:
+	CMPQ       CX, $0x08
+	JLE        rows1_vectors1
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMOVUPS    (AX), Y0
+	VMASKMOVPS 32(AX), Y14, Y1
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       b_base+104(FP), BX
+	MOVQ       ldb+128(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       k+152(FP), DI
+
+loop1x2:
+	VBROADCASTSS (AX), Y3
+	VPMADDUBSW   (BX), Y3, Y2
+	VPMADDWD     Y15, Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMADDUBSW   32(BX), Y3, Y2
+	VPMADDWD     Y15, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          loop1x2
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMOVUPS      Y0, (AX)
+	VMASKMOVPS   Y1, Y14, 32(AX)
+	VZEROUPPER
+	RET
+
+rows1_vectors1:
+	MOVQ       start_base+32(FP), AX
+	MOVQ       lds+56(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	VMASKMOVPS (AX), Y14, Y0
+	MOVQ       a_base+64(FP), AX
+	MOVQ       aRow+88(FP), DX
+	SHLQ       $0x02, DX
+	LEAQ       (AX)(DX*2), CX
+	ADDQ       DX, CX
+	MOVQ       aStep+96(FP), DX
+	SHLQ       $0x02, DX
+	MOVQ       b_base+104(FP), BX
+	MOVQ       ldb+128(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       k+152(FP), DI
+
+loop1x1:
+	VBROADCASTSS (AX), Y2
+	VPMADDUBSW   (BX), Y2, Y1
+	VPMADDWD     Y15, Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          loop1x1
+	MOVQ         c_base+0(FP), AX
+	MOVQ         ldc+24(FP), DX
+	SHLQ         $0x02, DX
+	LEAQ         (AX)(DX*2), CX
+	ADDQ         DX, CX
+	VMASKMOVPS   Y0, Y14, (AX)
+	VZEROUPPER
+	RET
+
+// func absMaxAVX2(x []float32) float32
+// Requires: AVX, AVX2
+TEXT ·absMaxAVX2(SB), NOSPLIT, $0-28
+	MOVQ         x_base+0(FP), AX
+	MOVL         $0x00000000, CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x7fffffff, CX
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+	CMPQ         CX, $0x08
+	JL           rest
+
+whole:
+	VMOVUPS (AX)(DX*4), Y2
+	VANDPS  Y1, Y2, Y2
+	VPMAXSD Y2, Y0, Y0
+	ADDQ    $0x08, DX
+	SUBQ    $0x08, CX
+	CMPQ    CX, $0x08
+	JGE     whole
+
+rest:
+	TESTQ      CX, CX
+	JZ         done
+	LEAQ       masks<>+0(SB), BX
+	NEGQ       CX
+	VMOVUPS    64(BX)(CX*4), Y2
+	VMASKMOVPS (AX)(DX*4), Y2, Y2
+	VANDPS     Y1, Y2, Y1
+	VPMAXSD    Y1, Y0, Y0
+
+done:
+	VEXTRACTF128 $0x01, Y0, X1
+	VPMAXSD      X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VPMAXSD      X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VPMAXSD      X1, X0, X0
+	VMOVSS       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func quantizeAVX2(dst []float32, x []float32, scale float32, zero int32)
+// Requires: AVX, AVX2
+TEXT ·quantizeAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS zero+52(FP), Y1
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x08
+	JL           rest
+
+whole:
+	VMOVUPS      (CX)(BX*4), Y2
+	VMULPS       Y0, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPADDD       Y1, Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPSRLD       $0x18, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSDW    X3, X2, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(BX*1)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	CMPQ         DX, $0x08
+	JGE          whole
+
+rest:
+	TESTQ      DX, DX
+	JZ         done
+	LEAQ       masks<>+0(SB), AX
+	NEGQ       DX
+	VMOVUPS    64(AX)(DX*4), Y2
+	VMASKMOVPS (CX)(BX*4), Y2, Y2
+	VMULPS     Y0, Y2, Y0
+	VCVTPS2DQ  Y0, Y0
+	VPADDD     Y1, Y0, Y0
+
+done:
+	VZEROUPPER
+	RET
+
+// func dequantizeAVX2(c []float32, scales []float32, bias []float32, scale float32)
+// Requires: AVX, FMA3
+TEXT ·dequantizeAVX2(SB), NOSPLIT, $0-76
+	MOVQ         c_base+0(FP), AX
+	MOVQ         scales_base+24(FP), CX
+	MOVQ         bias_base+48(FP), DX
+	VBROADCASTSS scale+72(FP), Y0
+	MOVQ         c_len+8(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x08
+	JL           rest
+
+whole:
+	VMOVUPS     (AX)(SI*4), Y1
+	VCVTDQ2PS   Y1, Y1
+	VMOVUPS     (DX)(SI*4), Y2
+	VMOVUPS     (CX)(SI*4), Y3
+	VMULPS      Y0, Y3, Y3
+	VFMADD213PS Y2, Y3, Y1
+	VMOVUPS     Y1, (AX)(SI*4)
+	ADDQ        $0x08, SI
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x08
+	JGE         whole
+
+rest:
+	TESTQ       BX, BX
+	JZ          done
+	LEAQ        masks<>+0(SB), DI
+	NEGQ        BX
+	VMOVUPS     64(DI)(BX*4), Y1
+	VMASKMOVPS  (AX)(SI*4), Y1, Y2
+	VCVTDQ2PS   Y2, Y2
+	VMASKMOVPS  (DX)(SI*4), Y1, Y3
+	VMASKMOVPS  (CX)(SI*4), Y1, Y4
+	VMULPS      Y0, Y4, Y0
+	VFMADD213PS Y3, Y0, Y2
+	VMASKMOVPS  Y2, Y1, (AX)(SI*4)
+
+done:
+	VZEROUPPER
+	RET
+
 // func tileAVX512(c []float32, ldc int, start []float32, lds int, a []float32, aRow int, aStep int, b []float32, ldb int, m int, n int, k int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·tileAVX512(SB), NOSPLIT, $0-160

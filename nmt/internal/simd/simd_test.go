@@ -139,12 +139,15 @@ func (o *operands) exact(words []float32) {
 }
 
 func TestNarrowRoutinesMatchTheirTwins(t *testing.T) {
-	set := nativeSets(t)[0]
-	if set.BF16 == nil || set.Int8 == nil {
-		t.Skip("this processor lacks the bf16 or int8 instructions")
+	for _, set := range nativeSets(t) {
+		for n := 1; n <= set.TileCols; n++ {
+			compareNarrow(t, set, 1+n%TileRows, n, 1+n%7)
+		}
 	}
-	for n := 1; n <= set.TileCols; n++ {
-		m, k := 1+n%TileRows, 1+n%7
+}
+
+func compareNarrow(t *testing.T, set *Set, m, n, k int) {
+	if set.BF16 != nil {
 		compare(t, set, fmt.Sprint("bf16 of ", n), func(s *Set, o *operands) {
 			a, b, odd := o.slice(m*k), o.slice(k*n), o.slice(n)
 			s.BF16.PairAlong(a, o.slice(2*m*k))
@@ -153,10 +156,18 @@ func TestNarrowRoutinesMatchTheirTwins(t *testing.T) {
 			s.BF16.Tile(o.slice(m*n), n, o.slice(n), 0, a, k, 1, b, n, m, n, k)
 			o.exact(slices.Concat(a, b, odd))
 		})
+	}
+	if set.Int8 != nil {
 		compare(t, set, fmt.Sprint("int8 of ", n), func(s *Set, o *operands) {
 			a, b, c, x := o.slice(m*k), o.slice(k*n), o.slice(m*n), o.slice(4*m*k-1)
 			s.Int8.Quantize(a, x, 127/s.Int8.AbsMax(x), 128)
-			s.Int8.Quantize(b, o.slice(4*k*n), 20, 0)
+			weights := o.slice(4 * k * n)
+			if n%2 == 0 { // the largest products that there may be
+				affine(x, x, 0, 1)
+				affine(weights, weights, 0, float32(n%4-1))
+				s.Int8.Quantize(a, x, 127, 128)
+			}
+			s.Int8.Quantize(b, weights, set.Int8.MaxWeight/s.Int8.AbsMax(weights), 0)
 			s.Int8.Tile(c, n, make([]float32, n), 0, a, k, 1, b, n, m, n, k)
 			o.exact(slices.Concat(a, b, c))
 			s.Int8.Dequantize(c, o.slice(m*n), o.slice(m*n), 1e-4)

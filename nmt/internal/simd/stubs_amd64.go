@@ -66,6 +66,18 @@ func slopeAVX2(dst []float32, dy []float32, y []float32, a float32, b float32, c
 func normalCDFAVX2(dst []float32, x []float32)
 
 //go:noescape
+func tileInt8AVX2(c []float32, ldc int, start []float32, lds int, a []float32, aRow int, aStep int, b []float32, ldb int, m int, n int, k int)
+
+//go:noescape
+func absMaxAVX2(x []float32) float32
+
+//go:noescape
+func quantizeAVX2(dst []float32, x []float32, scale float32, zero int32)
+
+//go:noescape
+func dequantizeAVX2(c []float32, scales []float32, bias []float32, scale float32)
+
+//go:noescape
 func tileAVX512(c []float32, ldc int, start []float32, lds int, a []float32, aRow int, aStep int, b []float32, ldb int, m int, n int, k int)
 
 //go:noescape

@@ -24,7 +24,7 @@ func main() {
 		{name: "AVX2", lanes: 8, tileVectors: 2, masks: masks, ordinals: ordinals},
 		{name: "AVX512", lanes: 16, tileVectors: 4, masks: masks, ordinals: ordinals},
 	} {
-		set.tile("tile", func(b, a, sum vec) { VFMADD231PS(b, a, sum) })
+		set.tile("tile", step{multiplyAdd: func(b, a, sum vec) { VFMADD231PS(b, a, sum) }})
 		set.reductions()
 		set.maps()
 		set.exp()
@@ -34,8 +34,8 @@ func main() {
 		set.activations()
 		if set.lanes == 16 {
 			set.bf16()
-			set.int8()
 		}
+		set.int8()
 	}
 	transpose()
 	prefetch()

@@ -28,7 +28,7 @@ func (s *isa) storeNarrow(instruction func(...Op), size uint8, base reg.Register
 }
 
 func (s *isa) bf16() {
-	s.tile("tileBF16", dotBF16)
+	s.tile("tileBF16", step{multiplyAdd: dotBF16})
 
 	s.begin("pairAlong", "(dst, x []float32)")
 	dst, x, half := slice("dst"), slice("x"), s.bits(0x8000)
@@ -50,8 +50,36 @@ func (s *isa) bf16() {
 	s.end()
 }
 
+// dotInt8 is sum += a · b, on groups of four bytes. Without VNNI, pairs of products pass through 16 bits.
+func (s *isa) dotInt8() step {
+	if s.lanes == 16 {
+		return step{multiplyAdd: func(b, a, sum vec) { VPDPBUSD(b, a, sum) }}
+	}
+	var ones vec
+	return step{prepare: func() { ones = s.bits(0x00010001) }, fromMemory: func(b Mem, a, scratch, sum vec) {
+		VPMADDUBSW(b, a, scratch)
+		VPMADDWD(ones, scratch, scratch)
+		VPADDD(scratch, sum, sum)
+	}}
+}
+
+// storeBytes stores the low byte of each lane where the loop stands. AVX2 cannot mask that, so it stores whole vectors only.
+func (s *isa) storeBytes(base reg.Register, v vec) {
+	if s.lanes == 16 {
+		s.storeNarrow(VPMOVDB, 1, base, v)
+	} else if !s.masked {
+		high := XMM()
+		VPSLLD(Imm(24), v, v)
+		VPSRLD(Imm(24), v, v)
+		VEXTRACTI128(Imm(1), v, high)
+		VPACKUSDW(high, v.AsX(), high)
+		VPACKUSWB(high, high, high)
+		VMOVQ(high, Mem{Base: base, Index: s.index, Scale: 1})
+	}
+}
+
 func (s *isa) int8() {
-	s.tile("tileInt8", func(b, a, sum vec) { VPDPBUSD(b, a, sum) })
+	s.tile("tileInt8", s.dotInt8())
 
 	s.begin("absMax", "(x []float32) float32")
 	x, most, magnitude := slice("x"), s.zero(), s.bits(1<<31-1)
@@ -64,7 +92,7 @@ func (s *isa) int8() {
 	s.loop("x", func() {
 		v := s.op(VMULPS, s.load(x), scale)
 		VCVTPS2DQ(v, v)
-		s.storeNarrow(VPMOVDB, 1, dst, s.op(VPADDD, v, zero))
+		s.storeBytes(dst, s.op(VPADDD, v, zero))
 	})
 	s.end()
 

@@ -36,8 +36,16 @@ func bytes(name string) reg.Register {
 	return n
 }
 
+// A step of a tile adds the products of b and a to sum.
+type step struct {
+	multiplyAdd func(b, a, sum vec)
+	// fromMemory, if it is set instead, reads whole vectors of b itself, to leave a register for the scratch vector.
+	fromMemory func(b Mem, a, scratch, sum vec)
+	prepare    func() // its constants, if any
+}
+
 // tile emits the micro-kernel of the matrix product, with a branch for each shape of tile.
-func (s *isa) tile(name string, multiplyAdd func(b, a, sum vec)) {
+func (s *isa) tile(name string, step step) {
 	s.begin(name, "(c []float32, ldc int, start []float32, lds int, a []float32, aRow, aStep int, "+
 		"b []float32, ldb, m, n, k int)")
 	m, n := Load(Param("m"), GP64()), Load(Param("n"), GP64())
@@ -46,6 +54,9 @@ func (s *isa) tile(name string, multiplyAdd func(b, a, sum vec)) {
 	ANDQ(Imm(uint64(s.lanes-1)), last)
 	INCQ(last)
 	s.setMask(last)
+	if step.prepare != nil {
+		step.prepare()
+	}
 
 	for rows := tileRows; rows > 0; rows-- {
 		if rows > 1 {
@@ -57,7 +68,7 @@ func (s *isa) tile(name string, multiplyAdd func(b, a, sum vec)) {
 				CMPQ(n, Imm(uint64((vectors-1)*s.lanes)))
 				JLE(label("rows%d_vectors%d", rows, vectors-1))
 			}
-			s.tileOf(rows, vectors, multiplyAdd)
+			s.tileOf(rows, vectors, step)
 			if vectors > 1 {
 				Label(string(label("rows%d_vectors%d", rows, vectors-1)))
 			}
@@ -69,7 +80,7 @@ func (s *isa) tile(name string, multiplyAdd func(b, a, sum vec)) {
 	s.masked = false
 }
 
-func (s *isa) tileOf(rows, vectors int, multiplyAdd func(b, a, sum vec)) {
+func (s *isa) tileOf(rows, vectors int, step step) {
 	// Registers are chosen here, since one of the instructions has to be encoded by hand.
 	var used reg.Index
 	next := func() vec {
@@ -95,12 +106,21 @@ func (s *isa) tileOf(rows, vectors int, multiplyAdd func(b, a, sum vec)) {
 	loop := label("loop%dx%d", rows, vectors)
 	Label(string(loop))
 	var bRow [4]vec
-	across(Mem{Base: b}, func(j int, at Mem) { bRow[j] = s.loadInto(next(), at) })
+	var scratch vec
+	if step.fromMemory != nil {
+		scratch = next()
+	} else {
+		across(Mem{Base: b}, func(j int, at Mem) { bRow[j] = s.loadInto(next(), at) })
+	}
 	factor := next()
 	for i := range rows {
 		VBROADCASTSS(a.row(i), factor)
 		for j := range vectors {
-			multiplyAdd(bRow[j], factor, sums[i][j])
+			if step.fromMemory != nil {
+				step.fromMemory(Mem{Base: b, Disp: 4 * s.lanes * j}, factor, scratch, sums[i][j])
+			} else {
+				step.multiplyAdd(bRow[j], factor, sums[i][j])
+			}
 		}
 	}
 	ADDQ(aStep, a.first)

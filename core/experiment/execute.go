@@ -136,6 +136,11 @@ func (r *run) here(a *scheduler.Attempt, cost *provenance.Cost) route {
 			cost.Attempts, cost.Machine = 0, nil
 			return err
 		}
+		// A built-in metric takes less time than a process takes to start, unless it reads a training corpus.
+		if _, large := task.Inputs[protocol.Train]; task.Kind == protocol.Metric && !large && plugin.Identity == r.Builtin.Identity && r.Builtin.Planner != nil {
+			cost.PeakMemory = machine.PeakMemory(os.Getpid())
+			return r.Builtin.Planner.Run(ctx, task, monitor)
+		}
 		w := worker.Worker{Plugin: plugin, Temp: a.Work.Folder.Temp(), MemoryKills: machine.MemoryKills}
 		if a.GPUs != nil {
 			w.Env = []string{machine.VisibleGPUs + "=" + strings.Join(a.GPUs, ",")}

@@ -1,5 +1,6 @@
 """Filters and the audit, beside OpusFilter; and noise."""
 
+from collections.abc import Callable
 from functools import partial
 
 from harness import THREADS, python
@@ -38,7 +39,17 @@ def rules(b: Bench) -> dict[str, Contestant]:
     return {"OpusFilter's rules, with cld2": opusfilter(b, counterparts(LANGUAGES, "Cld2Filter"), True)}
 
 
-def filter_by(kind: str, b: Bench) -> Race:
+def rules_and_alignment(b: Bench) -> dict[str, Contestant]:
+    """Rules cannot find misaligned pairs, as the default filter does. For that, OpusFilter trains an aligner too."""
+    python("pycld2", "eflomal")
+    filters = [
+        *counterparts(LANGUAGES, "Cld2Filter"),
+        {"WordAlignFilter": {"src_threshold": 9, "tgt_threshold": 9}},
+    ]
+    return {"OpusFilter's rules and its alignment filter": opusfilter(b, filters, True)}
+
+
+def filter_by(kind: str, rivals: Callable[[Bench], dict[str, Contestant]], b: Bench) -> Race:
     """Each tool has its own definitions, so what they keep is shown and need not agree."""
     sides = b.raw("train", b.n)
     ours = {
@@ -46,7 +57,7 @@ def filter_by(kind: str, b: Bench) -> Race:
         "config": derived(b, {"data.new.filter": kind}),
         "Go API": b.library("filter", kind, *sides, output="kept.en"),
     }
-    return Race(ours, rules(b), lambda ours, theirs: f"keeps {lines(ours)} / {lines(theirs)}")
+    return Race(ours, rivals(b), lambda ours, theirs: f"keeps {lines(ours)} / {lines(theirs)}")
 
 
 def audit(b: Bench) -> Race:
@@ -70,8 +81,9 @@ def noise(b: Bench) -> Race:
 
 
 CASES = [
-    Case("filter rules", "filter", partial(filter_by, "rules"), 10_000, "pairs"),
-    Case("filter default", "filter", partial(filter_by, "default"), 10_000, "pairs"),
+    Case("filter rules", "filter", partial(filter_by, "rules", rules), 10_000, "pairs"),
+    Case("filter default", "filter", partial(filter_by, "default", rules), 10_000, "pairs"),
+    Case("filter aligning", "filter", partial(filter_by, "default", rules_and_alignment), 10_000, "pairs"),
     Case("audit", "audit", audit, 10_000, "pairs"),
     Case("noise", "noise", noise, 20_000, "pairs"),
 ]

@@ -66,12 +66,13 @@ def compile_to(layout: str, b: Bench) -> Race:
 
 
 def query(b: Bench) -> Race:
-    """Both have one thread, which is all that KenLM's query can use."""
+    """KenLM's query can use only one thread."""
     lines, text = b.scaled(TRAINING_LINES), english(b, "test", b.n)
     ours, theirs = binary(b, lines), b.result("probing", build_binary(arpa(b, lines), "hashed"))
     peer = [tool("query"), "-v", "summary"]
     return Race(
         {
+            "command": b.command("-v", "summary", ours, text),
             "command, 1 thread": b.command("--threads", "1", "-v", "summary", ours, text),
             "Go API, 1 thread": b.library("query", ours, text),
         },

@@ -130,7 +130,7 @@ def ctranslate2(script: str, precision: str, b: Bench, args: Command, output: st
 
 def nearest(precision: str) -> tuple[str, str]:
     """Return the precision in which Tandem meets a peer's on this processor, and what a row says of it."""
-    if precision == "int8" and "avx512_vnni" not in FEATURES:
+    if precision == "int8" and "avx2" not in FEATURES:
         return "fp32", "fp32, for lack of int8 on this processor"
     return precision, precision
 

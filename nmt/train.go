@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -200,7 +199,7 @@ func (t *trainer) run(ctx context.Context) error {
 func (t *trainer) batches(epoch int) [][]record {
 	o, random := t.Options, t.random(shuffleStream, epoch)
 	pairs := t.data.shuffled(random)
-	if t.Device == nil || o.Kind != network.RNN || os.Getenv("UNSORTED") != "" {
+	if t.Device == nil || o.Kind != network.RNN {
 		return divide(pairs, o.BatchTokens, o.BatchSentences)
 	}
 	slices.SortStableFunc(pairs, func(a, b record) int { return cmp.Compare(max(a.source, a.target), max(b.source, b.target)) })

@@ -27,7 +27,6 @@ type Device struct {
 	context cu.CUContext
 	streams [2]cu.Stream // of each branch; the second is used only to capture graphs
 	blas    *blas
-	fuses   bool
 
 	functions []cu.Function
 	numbers   map[string]int32 // of the functions, by name
@@ -64,7 +63,7 @@ func Open() (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Device{name: name, fuses: true, numbers: map[string]int32{}}
+	d := &Device{name: name, numbers: map[string]int32{}}
 	if err := d.start(gpu); err != nil {
 		return nil, d.fault(err)
 	}

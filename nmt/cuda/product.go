@@ -51,7 +51,7 @@ func (b *Backend) Product(p kernel.Product) {
 func (b *Backend) fuse(g *C.Gemm, p kernel.Product) bool {
 	e := p.Epilogue
 	switch {
-	case !b.device.fuses || e.Dropout.Rate > 0 || p.Accumulate || p.TransA || g.n%8 != 0 || g.k%8 != 0:
+	case e.Dropout.Rate > 0 || p.Accumulate || p.TransA || g.n%8 != 0 || g.k%8 != 0:
 	case p.Bias.Present() && !e.Residual.Present() && p.C.Type == kernel.BFloat16 && p.Bias.Buffer.(*buffer).mirrored:
 		if bias := b.in(b.mirrorOf(p.Bias)); bias.aligned != 0 {
 			g.bias, g.relu = bias.at, flag(e.ReLU)

@@ -42,10 +42,8 @@ def rules(b: Bench) -> dict[str, Contestant]:
 def rules_and_alignment(b: Bench) -> dict[str, Contestant]:
     """Rules cannot find misaligned pairs, as the default filter does. For that, OpusFilter trains an aligner too."""
     python("pycld2", "eflomal")
-    filters = [
-        *counterparts(LANGUAGES, "Cld2Filter"),
-        {"WordAlignFilter": {"src_threshold": 9, "tgt_threshold": 9}},
-    ]
+    filters = counterparts(LANGUAGES, "Cld2Filter")
+    filters.append({"WordAlignFilter": {"src_threshold": 9, "tgt_threshold": 9}})
     return {"OpusFilter's rules and its alignment filter": opusfilter(b, filters, True)}
 
 

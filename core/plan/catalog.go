@@ -21,6 +21,7 @@ type Plugin struct {
 	// Start connects to a new instance, which stop ends. There is one for planning and one for each step that runs.
 	Start func(ctx context.Context) (service protocol.Service, stop func(), err error)
 	// Planner, if set, is the same plugin within this process. It then does the planning, which spares a large sweep a call for each variant.
+	// That of the built-in plugin also runs the metrics that read no training corpus.
 	Planner protocol.Service
 	// OnGPU, if set, returns the plugin that carries out those of its steps that ask for a GPU.
 	OnGPU func() (Plugin, error)

@@ -120,13 +120,14 @@ func (t *TestSet) table(columns []Column) string {
 		}
 	}
 	cells := [][]string{append(header, "")}
+	shared := t.sharesBaseline()
 	base := "" // a reader takes the last row that is marked so for the baseline
 	for _, entry := range t.Entries {
 		line, notes := []string{entry.Label()}, entry.Notes()
 		if len(entry.Rows) > 0 && entry.Rows[0].Baseline != nil {
 			if row := entry.Rows[0]; row.isBaseline() {
 				base = row.Label()
-			} else if against := row.Baseline.Label(); against != base && !t.sharesBaseline() {
+			} else if against := row.Baseline.Label(); against != base && !shared {
 				notes = append(notes, "against "+against)
 			}
 		}

@@ -55,9 +55,6 @@ const (
 
 // note adds commands that together make the accesses since the last call.
 func (b *Backend) note(on branch, commands ...command) {
-	if b.grain.Slack == 0 {
-		on = onMain
-	}
 	first := len(b.commands)
 	for _, c := range commands {
 		c.branch = on
@@ -92,7 +89,7 @@ const maxCopies = 16
 // noteCopy lets a copy share the launch of those just before it, if it is independent of them. A recurrence makes several each time step.
 func (b *Backend) noteCopy(on branch, args C.CopyArgs, g grid) {
 	if n := len(b.commands) - 1; n >= 0 && b.commands[n].threads > 0 && b.commands[n].function == b.device.numbers["copyRows"] {
-		if c := &b.commands[n]; (c.branch == on || b.grain.Slack == 0) && c.y < maxCopies && !clash(b.next, b.last) {
+		if c := &b.commands[n]; c.branch == on && c.y < maxCopies && !clash(b.next, b.last) {
 			c.x, c.y, b.arguments = max(c.x, int32(g.x)), c.y+1, appendArguments(b.arguments, args)
 			b.account(n)
 			return
